@@ -9,6 +9,7 @@ from random import Random
 from stdnum.tr import vkn
 
 from tahsil.core.money import percent
+from tahsil.core.text import upper
 from tahsil.customers import service as customers
 from tahsil.db import statistics
 from tahsil.invoices import service as invoices
@@ -100,3 +101,20 @@ def seed_book(database, company_id, count, *, paid=True, seed=1):
                     payments.record(tx, document.customer_id, money, [document.id])
             done += len(chunk)
             statistics.refresh(tx.connection)
+
+
+def statement_line(invoice, random):
+    """Kuruş and a description. Three in ten have an exact reference; most need the whole search."""
+    name, amount = upper(invoice.customer.name)[:40], invoice.net + invoice.vat
+    amount, name, note = random.choice(
+        (
+            *[(amount, name, invoice.number)] * 3,
+            *[(amount, name, "mal bedeli")] * 2,
+            (amount, name, f"ft no {int(invoice.number[7:])}"),
+            (amount - 837, name, ""),
+            (random.randrange(1, 9) * 1_000_000, name, "cari hesaba"),
+            (amount, "HASAN DEMİRCİ", ""),
+            random.choice(((amount, "POS GÜNSONU", ""), (-amount, "KİRA", ""))),
+        )
+    )
+    return amount, f"{name}-{note}-FAST-{random.randrange(10**8)}"
