@@ -36,7 +36,7 @@ def test_an_invoices_page_shows_that_invoice_and_no_more(site, at):
     text = payer.text(till.path)
     assert "₺1.000,00" in text
     assert "TR33 0006 1005" in text
-    assert "kart ödemeleri gerçek değildir" in text
+    assert "kartla ödemeler gerçek değildir" in text
     assert "GIZLI" not in text
     headers = payer.get(till.path).headers
     assert (headers["referrer-policy"], headers["cache-control"]) == ("no-referrer", "no-store")
