@@ -53,6 +53,13 @@ class contains(FunctionElement[Any]):
     inherit_cache = True
 
 
+@_spelled("(+({0}))", "({0})")
+class row_by_row(FunctionElement[Any]):
+    """A condition for which SQLite uses no index. PostgreSQL decides by its own statistics."""
+
+    inherit_cache = True
+
+
 @_spelled(
     "{0} IN (SELECT value FROM json_each({1}))",
     "{0} = ANY(ARRAY(SELECT json_array_elements_text(({1})::json)::bigint))",

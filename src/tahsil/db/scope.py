@@ -29,9 +29,10 @@ def _compile_of_the_rep(element: _OfTheRep, compiler: Any, **kw: Any) -> str:
     if not getattr(compiler.dialect, "for_rep", False):
         return "TRUE"
     column, tenant, rep = (compiler.process(e, **kw) for e in (element.clauses, TENANT, _REP))
+    # With IN, SQLite would list all the rep's customers for each table of each statement.
     return (
-        f"{column} IN (SELECT own.id FROM customers AS own"
-        f" WHERE own.company_id = {tenant} AND own.rep_id = {rep})"
+        f"EXISTS (SELECT 1 FROM customers AS reps_own WHERE reps_own.id = {column}"
+        f" AND reps_own.company_id = {tenant} AND reps_own.rep_id = {rep})"
     )
 
 

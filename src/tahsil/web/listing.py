@@ -14,8 +14,11 @@ from tahsil.files.table import NUMERIC, Kind
 from tahsil.web.visit import Visit
 
 PAGE_ROWS, PAGES_MAX = 50, 10**6
+ROWS_TALLIED_AT_ONCE = 1000
 # (sort key, descending, offset, limit). The limit is None for an export.
 Reader = Callable[[str, bool, int, int | None], Iterable[Any]]
+# By column: an amount, or amounts by currency.
+Totals = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Column:
     tone: Callable[[Any], str] | None = None  # draws the text as a status
     due: Callable[[Any], bool] | None = None  # draws how late the day is
     custom: bool = False  # drawn by the caller of `ui.table`
+    total: bool = False  # has a total in an export, where the listing has a `tally`
     css: str = ""
     on_screen: bool = True
     in_export: bool = True
@@ -53,7 +57,7 @@ class Column:
         currency = self.currency_of(row) if self.kind is Kind.AMOUNT else LIRA
         return table.cell_text(table.Column("", self.kind), self.cell(row), currency)
 
-    def total_texts(self, totals: Mapping[str, Any]) -> list[str]:
+    def total_texts(self, totals: Totals) -> list[str]:
         total = totals.get(self.key)
         if isinstance(total, Mapping):
             return [format_money(amount, currency) for currency, amount in sorted(total.items())]
@@ -62,14 +66,20 @@ class Column:
 
 @dataclass
 class Listing:
-    """`rows` is a `Reader` or, for a short list, the rows themselves."""
+    """`rows` is a `Reader` or, for a short list, the rows themselves.
+
+    A list that grows with the book gives `tally` in place of `count` and `totals`. While the list
+    is long, its rows are drawn without them, and they are fetched when its foot is looked at.
+    """
 
     title: str
     columns: Sequence[Column]
     rows: Reader | Sequence[Any]
     _: KW_ONLY
     count: int | None = None
-    totals: Mapping[str, Any] | None = None  # by column: an amount, or amounts by currency
+    totals: Totals | None = None
+    tally: Callable[[], tuple[int, Totals]] | None = None  # counts and totals every matching row
+    is_long: bool | None = None  # if not said, `rows` is asked for one that is far down
     sort: str = ""  # the first order: a column's key, after a minus for descending
     name: str = "listing"  # tell two lists on one page apart
     exports: bool = True
@@ -92,14 +102,26 @@ class Listing:
             rows = sorted(rows, key=lambda row: _comparable(column.cell(row)), reverse=descending)
         return islice(rows, offset, limit and offset + limit)
 
+    def tallied(self, visit: Visit) -> tuple[int | None, Totals | None]:
+        """The count and the totals of all the rows, or neither if they are put off."""
+        if self.tally is None:
+            return self.count if callable(self.rows) else len(self.rows), self.totals
+        if visit.query.get(self.parameter("totals")) or not self._is_long(visit):
+            return self.tally()
+        return None, None
+
+    def _is_long(self, visit: Visit) -> bool:
+        if self.is_long is not None:
+            return self.is_long
+        return bool(list(self.read(visit, ROWS_TALLIED_AT_ONCE, 1)))
+
     def on_screen(self, visit: Visit) -> "Sheet":
         return Sheet(self, visit)
 
     def as_table(self, visit: Visit) -> table.Table:
         columns = [column for column in self.columns if column.in_export and column.title]
-        header = [
-            table.Column(_(c.title), c.kind, total=c.key in (self.totals or ())) for c in columns
-        ]
+        totalled = self.totals or [column.key for column in columns if column.total]
+        header = [table.Column(_(c.title), c.kind, total=c.key in totalled) for c in columns]
         cells = [column.cell for column in columns]
         amounts = [column for column in columns if column.kind is Kind.AMOUNT]
         if amounts and not any(column.kind is Kind.CURRENCY for column in columns):
@@ -123,12 +145,16 @@ class Sheet:
         parameter = listing.parameter("page")
         wanted = visit.query.get(parameter, "")
         page = min(max(int(wanted[:9]), 1), PAGES_MAX) if wanted.isdecimal() else 1
-        count = listing.count if callable(listing.rows) else len(listing.rows)
+        count, self.totals = listing.tallied(visit)
         if count is not None:
             page = min(page, max(-(-count // PAGE_ROWS), 1))
         offset = (page - 1) * PAGE_ROWS
         found = list(listing.read(visit, offset, PAGE_ROWS + 1))
+        is_put_off = listing.tally is not None and count is None
+        if is_put_off and page > 1 and not found:  # past the end, which was not known
+            page, offset, found = 1, 0, list(listing.read(visit, 0, PAGE_ROWS + 1))
         self.rows = found[:PAGE_ROWS]
+        self.tally_url = visit.url(**{listing.parameter("totals"): 1}) if is_put_off else None
         self.previous_url = visit.url(**{parameter: page - 1}) if page > 1 else None
         self.next_url = visit.url(**{parameter: page + 1}) if len(found) > PAGE_ROWS else None
         self.summary = f"{format_number(offset + 1)}–{format_number(offset + len(self.rows))}"

@@ -29,3 +29,22 @@ async function follow(part) {
   follow(part);
 }
 document.querySelectorAll("[data-poll]").forEach(follow);
+
+// A long list comes without its count and totals. They are fetched once its foot is in sight.
+async function tally(link) {
+  link.setAttribute("aria-busy", "true");
+  const html = await fetchLatest(link, link.href, {}, 300);
+  link.removeAttribute("aria-busy");
+  const page = new DOMParser().parseFromString(html ?? "", "text/html");
+  const [shown, fresh] = [document, page].map((each) => each.getElementById(link.dataset.tally));
+  if (!fresh?.querySelector("table")) return;
+  shown.querySelector("table").append(...fresh.querySelectorAll("tfoot"));
+  link.closest("[data-summary]").replaceWith(fresh.querySelector("[data-summary]") ?? "");
+}
+const feet = new IntersectionObserver((changes) => {
+  for (const { target } of changes.filter((change) => change.isIntersecting)) {
+    feet.unobserve(target);
+    tally(target);
+  }
+});
+for (const link of document.querySelectorAll("[data-tally]")) feet.observe(link);
