@@ -14,6 +14,7 @@ from tahsil.companies import audit
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.tax_ids import identifies_someone
+from tahsil.customers import edition
 from tahsil.customers import service as customer_service
 from tahsil.customers.tables import customers
 from tahsil.db.errors import Violation
@@ -50,6 +51,7 @@ def merge(tx: Tx, duplicate_id: int, kept_id: int, *, despite_tax_ids: bool = Fa
             if getattr(kept, name) in (None, "")
         }
         customer_service.update(tx, kept_id, **missing)
+        edition.renew(tx)
         # The same rep must see both, since a refund or a bounce reaches back into the old items.
         tx.update(
             customers, duplicate_id, merged_into_id=kept_id, rep_id=kept.rep_id or duplicate.rep_id

@@ -241,8 +241,8 @@ def undo_accepted(tx: Tx, since: datetime, until: datetime, most: int = 100) -> 
 def entry_reversed(tx: Tx, link: Row) -> None:
     """One of the line's entries was reversed from another screen."""
     line = tx.get(bank_lines, link.line_id, lock=True)
-    tx.delete(bank_links, id=link.id)
-    if link.role == LinkRole.WRITE_OFF:
+    # Of several entries reversed together, the first has let go of the others.
+    if not tx.delete(bank_links, id=link.id) or link.role == LinkRole.WRITE_OFF:
         return
     posted = (LinkRole.PAYMENT, LinkRole.CHEQUE, LinkRole.PAYOUT)
     if any(each.role in posted for each in tx.find_all(bank_links, line_id=line.id)):

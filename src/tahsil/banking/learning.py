@@ -1,6 +1,6 @@
 """Learning who pays for whom. Only a person's decision teaches, and its undo takes that back."""
 
-from sqlalchemy import bindparam, func, or_, select, update
+from sqlalchemy import bindparam, delete, func, or_, select, update
 
 from tahsil.banking import evidence
 from tahsil.banking.lines import UNDECIDED
@@ -12,7 +12,7 @@ from tahsil.banking.tables import bank_lines, bank_payers
 from tahsil.companies import audit
 from tahsil.core.i18n import N_
 from tahsil.customers.tables import customers
-from tahsil.db.functions import contains
+from tahsil.db.functions import among, contains
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -29,6 +29,11 @@ _FLAG_SENDER = Query(
         ),
     )
     .values(is_stale=True)
+)
+_UNLEARN = Query(
+    delete(bank_payers)
+    .where(mine(bank_payers), among(_payer.line_id, "ids"))
+    .returning(_payer.value)
 )
 _EVERY = Query(
     select(
@@ -64,10 +69,9 @@ def learn(tx: Tx, line: Row, customer_id: int, directory: Directory) -> None:
                 _flag_sender(tx, value)
 
 
-def unlearn(tx: Tx, line_id: int) -> None:
-    for lesson in tx.find_all(bank_payers, line_id=line_id):
-        tx.delete(bank_payers, id=lesson.id)
-        _flag_sender(tx, lesson.value)
+def unlearn(tx: Tx, *line_ids: int) -> None:
+    for value in {lesson.value for lesson in tx.all(_UNLEARN, ids=line_ids)}:
+        _flag_sender(tx, value)
 
 
 def every(tx: Tx) -> list[Row]:

@@ -15,6 +15,7 @@ from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import format_money
 from tahsil.core.text import compact
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -22,6 +23,7 @@ from tahsil.files.payment_lists import LAYOUT, PAPER, ListedPayment, likelihood,
 from tahsil.files.reading import Reading
 from tahsil.files.sources import Source
 from tahsil.imports import documents, history
+from tahsil.imports.importer import undo_together
 from tahsil.imports.values import Listing
 from tahsil.invoices.document import CREDIT_KINDS
 from tahsil.invoices.service import ISSUED
@@ -40,6 +42,7 @@ _STANDING = Query(
     ).where(
         mine(payments),
         payments.c.paid_on.between(bindparam("first"), bindparam("last")),
+        among(payments.c.customer_id, "ids"),
         payments.c.kind == kinds.PAYMENT,
         payments.c.method.in_([*methods.BY_HAND, methods.CARD]),
         payments.c.reversed_on.is_(None),
@@ -186,9 +189,8 @@ class PaymentImport(documents.DocumentImporter[Collection]):
         others: dict[tuple[int, str, int], list[Row]] = defaultdict(list)
         receipts: dict[tuple[int, str], Row] = {}
         from_bank: dict[int, Row] = {}
-        for row in tx.all(
-            _STANDING, first=min(days) - recorded.WINDOW, last=max(days) + recorded.WINDOW
-        ):
+        first, last = min(days) - recorded.WINDOW, max(days) + recorded.WINDOW
+        for row in tx.all(_STANDING, first=first, last=last, ids={n.customer_id for n in new}):
             if row.id not in spoken_for:
                 others[row.customer_id, row.currency, row.amount].append(row)
                 if row.is_from_bank:
@@ -289,8 +291,7 @@ class PaymentImport(documents.DocumentImporter[Collection]):
 
     def undo(self, tx: Tx, import_id: int, most: int) -> int:
         rows = tx.all(_LATEST, import_id=import_id, most=most)
-        for row in rows:
-            _undo(tx, row)
+        undo_together(tx, rows, lambda: payments_service.undo_many(tx, [r.id for r in rows]), _undo)
         return len(rows)
 
 

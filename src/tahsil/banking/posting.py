@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
+
+from sqlalchemy import delete
 
 from tahsil.banking import payouts, recorded
 from tahsil.banking.lines import PARKED, SURE_PERCENT, Action, LinkRole, Proposal, Target
@@ -17,7 +20,9 @@ from tahsil.core.days import format_day
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money, require_positive, round_half_up, to_lira
-from tahsil.db.query import Row
+from tahsil.db.functions import among
+from tahsil.db.query import Query, Row
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, journal, kinds, reversing
 from tahsil.ledger.accounts import Role
@@ -29,6 +34,11 @@ from tahsil.rates import service as rates
 
 PARKING_KIND, DEPOSIT_KIND = "unknown_money", "cash_deposit"
 _NOTE_LENGTH_MAX = 300
+_UNLINK = Query(
+    delete(bank_links)
+    .where(mine(bank_links), among(bank_links.c.line_id, "ids"))
+    .returning(bank_links.c.id, bank_links.c.role)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,17 +224,18 @@ def unpark(tx: Tx, line: Row) -> None:
         take_back(tx, line)
 
 
-def take_back(tx: Tx, line: Row) -> None:
-    """Reverse what the line posted, newest first, and let go of what it was only linked to."""
-    links = tx.find_all(bank_links, line_id=line.id)
-    tx.delete(bank_links, line_id=line.id)
-    paid = [payments.get(tx, each.id) for each in links if each.role == LinkRole.PAYMENT]
-    journal.lock_customers(tx, {payment.customer_id for payment in paid})
+def take_back(tx: Tx, *lines: Row) -> None:
+    """Reverse what the lines posted, newest first, and let go of what they were only linked to."""
+    links = sorted(tx.all(_UNLINK, ids=[line.id for line in lines]), reverse=True)
+    paid = [each.id for each in links if each.role == LinkRole.PAYMENT]
+    journal.lock_customers(tx, {item.customer_id for item in balances.of_documents(tx, paid)})
     reason = _("Bank match undone")
-    for each in reversed(links):
-        if each.role == LinkRole.PAYMENT:
-            payments.reverse(tx, each.id, reason=reason, undo=True)
-        elif each.role == LinkRole.CHEQUE:
-            steps.undo_last(tx, tx.get(entries, each.id).document_id, reason=reason)
-        elif each.role not in (LinkRole.RECORDED, LinkRole.CARD):
-            reversing.reverse(tx, each.id, kind=kinds.UNDO, memo=reason)
+    for role, alike in groupby(links, lambda each: each.role):
+        ids = [each.id for each in alike]
+        if role == LinkRole.PAYMENT:
+            payments.undo_many(tx, ids, reason)
+        elif role == LinkRole.CHEQUE:
+            for id in ids:
+                steps.undo_last(tx, tx.get(entries, id).document_id, reason=reason)
+        elif role not in (LinkRole.RECORDED, LinkRole.CARD):
+            reversing.undo_many(tx, ids, reason)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, delete, select
 
 from tahsil.banking import learning, posting, refreshing
 from tahsil.banking.intake import Intake, NewLine
@@ -15,6 +15,7 @@ from tahsil.core.days import format_day
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import format_money
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -23,7 +24,7 @@ from tahsil.files.sources import Source
 from tahsil.files.statements.reader import likelihood, read_statements
 from tahsil.files.statements.spreadsheet import LAYOUT
 from tahsil.files.statements.values import Statement
-from tahsil.imports.importer import Importer
+from tahsil.imports.importer import Importer, undo_together
 from tahsil.imports.values import Listing
 from tahsil.ledger.tables import entries
 
@@ -39,6 +40,7 @@ _later = select(bank_links.c.id).where(
     entries.c.id != bank_links.c.id,
 )
 _BUILT_ON = Query(_of_import.where(_later.exists()))
+_DELETE = Query(delete(bank_lines).where(mine(bank_lines), among(bank_lines.c.id, "ids")))
 
 
 class StatementImport(Importer[NewLine]):
@@ -128,10 +130,9 @@ class StatementImport(Importer[NewLine]):
         """Whatever was decided about the lines goes with them."""
         refreshing.lock_queue(tx)
         rows = tx.all(_OF_IMPORT, import_id=import_id, most=most)
-        for line in rows:
-            if tx.find(bank_links, line_id=line.id):
-                _take_back(tx, line)
-            tx.delete(bank_lines, id=line.id)
+        undo_together(tx, rows, lambda: posting.take_back(tx, *rows), _take_back)
+        learning.unlearn(tx, *(line.id for line in rows))
+        tx.run(_DELETE, ids=[line.id for line in rows])
         refreshing.flag_customers(tx, {line.customer_id for line in rows if line.customer_id})
         tx.delete(bank_statements, import_id=import_id)
         return len(rows)
@@ -143,4 +144,3 @@ def _take_back(tx: Tx, line: Row) -> None:
     except Refusal as refusal:
         refusal.message = f"{format_day(line.booked_on)} {line.description}: {refusal.message}"
         raise
-    learning.unlearn(tx, line.id)

@@ -4,18 +4,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from sqlalchemy import select
+
 from tahsil.cheques.states import State
 from tahsil.cheques.tables import bordros, cheque_entries, cheque_events, cheques
 from tahsil.companies import counters
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
-from tahsil.db.query import Row
+from tahsil.db.functions import among
+from tahsil.db.query import Query, Row
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import journal
 from tahsil.ledger.posting import Posting
 from tahsil.ledger.tables import entries
 
 RECEIVE, UNDO = "receive", "undo"
+_ENTRIES_AMONG = Query(
+    select(cheque_entries.c.id).where(mine(cheque_entries), among(cheque_entries.c.id, "ids"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +99,6 @@ def locked(tx: Tx, cheque_ids: Iterable[int]) -> list[Row]:
 
 
 def refuse_outside_reversal(tx: Tx, postings: Sequence[Posting]) -> None:
-    for posting in postings:
-        if posting.reverses_id and tx.find(cheque_entries, id=posting.reverses_id):
-            raise Refusal(_("This entry belongs to a cheque or note. Undo it on that page."))
+    ids = [posting.reverses_id for posting in postings if posting.reverses_id]
+    if ids and tx.first(_ENTRIES_AMONG, ids=ids):
+        raise Refusal(_("This entry belongs to a cheque or note. Undo it on that page."))

@@ -12,6 +12,7 @@ from tahsil.core.money import require_positive
 from tahsil.core.names import name_key
 from tahsil.core.tax_ids import clean_tax_id
 from tahsil.core.text import fold, sort_key, tidy
+from tahsil.customers import edition
 from tahsil.customers.tables import customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -30,6 +31,7 @@ def code_key(code: str) -> str:
 
 def create(tx: Tx, name: str, *, code: str | None = None, **details: Any) -> int:
     """`details` are columns of `customers`. A missing code is generated."""
+    edition.renew(tx)
     is_generated = not (code and code.strip())
     code = _generate_code(tx) if is_generated else code
     values = _checked(tx, None, {"name": name, "code": code, "tax_id": None, **details})
@@ -51,6 +53,8 @@ def update(tx: Tx, id: int, **changes: Any) -> bool:
     """False if nothing differed."""
     before = tx.get(customers, id, lock=True)._asdict()
     changed = {k: v for k, v in _checked(tx, id, changes).items() if before[k] != v}
+    if changed.keys() & edition.COLUMNS:
+        edition.renew(tx)
     if changed:
         generated = before["code_is_generated"] and "code" not in changed
         tx.update(customers, id, code_is_generated=generated, **changed, **_keys(before | changed))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import bindparam, select
 
 from tahsil.core.errors import Conflict
+from tahsil.customers import edition
 from tahsil.customers import service as customers
 from tahsil.customers.tables import contacts
 from tahsil.customers.tables import customers as customer_table
@@ -68,3 +69,4 @@ def _remove_if_unused(tx: Tx, id: int) -> None:
     with suppress(Violation), tx.savepoint():
         tx.delete(customer_aliases, customer_id=id)
         tx.delete(customer_table, id=id)
+        edition.renew(tx)

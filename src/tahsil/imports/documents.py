@@ -20,7 +20,7 @@ from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.files.reading import Place, Reading
-from tahsil.imports.importer import Importer, Unit
+from tahsil.imports.importer import Importer, Unit, undo_together
 from tahsil.imports.recognition import Known
 from tahsil.invoices import service as invoice_service
 from tahsil.invoices.document import Document, check
@@ -144,9 +144,9 @@ class DocumentImporter(Importer[Unit], Generic[Unit]):
 
     def undo(self, tx: Tx, import_id: int, most: int) -> int:
         rows = tx.all(_LATEST, import_id=import_id, below=self._undone_down_to, most=most)
-        for row in rows:
-            _undo(tx, row)
-            self._undone_down_to = row.id
+        if rows:
+            undo_together(tx, rows, lambda: invoice_service.undo(tx, *(r.id for r in rows)), _undo)
+            self._undone_down_to = rows[-1].id
         return len(rows)
 
 

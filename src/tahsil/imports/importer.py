@@ -1,10 +1,12 @@
 """What each kind of import provides. `runner` calls it; `kinds` lists the kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, ClassVar, Generic, TypeVar
 
+from tahsil.core.errors import Refusal, Unavailable
+from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.layouts import Layout
 from tahsil.files.reading import Reading
@@ -77,3 +79,17 @@ class Importer(ABC, Generic[Unit]):
     @abstractmethod
     def undo(self, tx: Tx, import_id: int, most: int) -> int:
         """Take back up to `most` more units, and give their number. Called until it gives 0."""
+
+
+def undo_together(
+    tx: Tx, rows: Sequence[Row], undo_all: Callable[[], None], undo_one: Callable[[Tx, Row], None]
+) -> None:
+    """If the set is refused, going through it singly tells which row is the cause."""
+    try:
+        with tx.savepoint():
+            undo_all()
+    except Unavailable:
+        raise
+    except Refusal:
+        for row in rows:
+            undo_one(tx, row)

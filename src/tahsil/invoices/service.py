@@ -5,13 +5,14 @@ from datetime import date
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select, union_all
+from sqlalchemy import bindparam, select, union_all, update
 
 from tahsil.companies import service as companies
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA
 from tahsil.core.text import compact
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -31,6 +32,13 @@ _BY_NUMBER = Query(
         _standing.where(invoices.c.legal_number_key == bindparam("key")),
     )
 )
+_chosen = mine(invoices), among(invoices.c.id, "ids")
+_ISSUED_AMONG = Query(
+    select(*invoices.c["id", "customer_id", "entry_id"]).where(
+        *_chosen, invoices.c.status == ISSUED
+    )
+)
+_MARK_UNDONE = Query(update(invoices).where(*_chosen).values(status=UNDONE))
 
 
 def get(tx: Tx, id: int) -> Row:
@@ -138,15 +146,15 @@ def cancel(tx: Tx, id: int, *, day: date | None = None, reason: str = "") -> Non
     tx.update(invoices, id, status=CANCELLED)
 
 
-def undo(tx: Tx, id: int) -> None:
-    """Take back an imported document, so that a corrected one may take its number.
+def undo(tx: Tx, *ids: int) -> None:
+    """Take back imported documents, in this order, so that corrected ones may take their numbers.
 
     One that was cancelled stays cancelled, so that importing it again never revives it.
     """
-    invoice = locked(tx, id)
-    if invoice.status == ISSUED:
-        reversing.reverse(tx, invoice.entry_id, kind=kinds.UNDO)
-        tx.update(invoices, id, status=UNDONE)
+    journal.lock_customers(tx, {row.customer_id for row in tx.all(_ISSUED_AMONG, ids=ids)})
+    entry_ids = {row.id: row.entry_id for row in tx.all(_ISSUED_AMONG, ids=ids)}
+    reversing.undo_many(tx, [entry_ids[id] for id in ids if id in entry_ids])
+    tx.run(_MARK_UNDONE, ids=entry_ids)
 
 
 def locked(tx: Tx, id: int) -> Row:

@@ -5,6 +5,7 @@ a cancelled invoice becomes credit, and a reversed payment reopens whatever it h
 """
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from sqlalchemy import and_, select
@@ -17,14 +18,14 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, journal, kinds
 from tahsil.ledger.accounts import Role
-from tahsil.ledger.posting import REALISED, Item, Posting
+from tahsil.ledger.posting import REALISED, Allocation, Item, Posting
 from tahsil.ledger.tables import entries, items, lines
 
 _reversal = entries.alias("reversal")
 IS_REVERSED = (
     select(_reversal.c.id).where(mine(_reversal), _reversal.c.reverses_id == entries.c.id).exists()
 )
-_WRITTEN_OFF = Query(
+_write_offs = (
     select(entries.c.id)
     .distinct()
     .select_from(lines.join(entries, and_(mine(entries), entries.c.id == lines.c.entry_id)))
@@ -34,6 +35,19 @@ _WRITTEN_OFF = Query(
         entries.c.kind.in_([kinds.WRITE_OFF, kinds.ROUNDING]),
         ~IS_REVERSED,
     )
+)
+_WRITTEN_OFF = Query(_write_offs)
+_WRITTEN_OFF_ITEMS = Query(_write_offs.with_only_columns(lines.c.item_id))
+_UNREVERSED = Query(select(entries).where(mine(entries), among(entries.c.id, "ids"), ~IS_REVERSED))
+_LINES_OF = Query(
+    select(lines)
+    .where(mine(lines), among(lines.c.entry_id, "ids"))
+    .order_by(lines.c.entry_id, lines.c.position)
+)
+_ITEMS_OF = Query(
+    select(*items.c["document_id", "entry_id", "customer_id"])
+    .where(mine(items), among(items.c.document_id, "ids"))
+    .order_by(items.c.document_id, items.c.id)
 )
 _RECOVERIES = Query(
     select(entries.c.id).where(
@@ -68,34 +82,69 @@ def reverse(
     if entry.kind == kinds.WRITE_OFF and tx.first(_RECOVERIES, ids=[entry_id]):
         raise Refusal(_("Money was recovered on this write-off. Reverse that first."))
 
-    posting = Posting(
+    posting = _reversal_for(entry, day, kind, memo)
+    with tx.savepoint():
+        if document_items and document_items[0].entry_id == entry_id:
+            item_ids = [item.id for item in document_items]
+            for write_off in tx.all(_WRITTEN_OFF, ids=item_ids):
+                posting.wait_for(reverse(tx, write_off.id, day=day).booked_on)
+            own_items = list(balances.by_id(tx, item_ids).values())
+            _close_document(posting, own_lines, own_items, balances.allocations(tx, own_items))
+        else:
+            _mirror_items(tx, posting, own_lines)
+        _mirror_the_rest(posting, own_lines)
+        journal.post(tx, posting)
+    return posting
+
+
+def undo_many(tx: Tx, entry_ids: Sequence[int], memo: str = "") -> list[Posting]:
+    """The same as undoing each in turn, but a set at a time wherever they share no item."""
+    found = {entry.id: entry for entry in tx.all(_UNREVERSED, ids=entry_ids)}
+    own_lines = _grouped(tx.all(_LINES_OF, ids=found), "entry_id")
+    rows = tx.all(_ITEMS_OF, ids={entry.document_id for entry in found.values()} - {None})
+    journal.lock_customers(tx, {row.customer_id for row in rows})
+    opened_by = {row.document_id: row.entry_id for row in reversed(rows)}
+    standing = balances.of_documents(tx, opened_by)
+    own_items = _grouped(standing, "document_id")
+    allocations: dict[int, list[Allocation]] = defaultdict(list)
+    for each in balances.allocations(tx, standing):
+        for document_id in {each.source.document_id, each.item.document_id}:
+            allocations[document_id].append(each)
+    taken = {row.item_id for row in tx.all(_WRITTEN_OFF_ITEMS, ids=[i.id for i in standing])}
+
+    together: dict[int, Posting] = {}
+    for entry in filter(None, map(found.get, entry_ids)):
+        own, paid = own_items[entry.document_id], allocations[entry.document_id]
+        if opened_by.get(entry.document_id) != entry.id:
+            break  # nothing here knows which items it touches, so the order must be kept
+        touched = {item.id for item in own} | {i.id for a in paid for i in (a.source, a.item)}
+        if taken.isdisjoint(touched):
+            posting = together[entry.id] = _reversal_for(entry, None, kinds.UNDO, memo)
+            _close_document(posting, own_lines[entry.id], own, paid)
+            _mirror_the_rest(posting, own_lines[entry.id])
+        taken |= touched
+    journal.post(tx, *together.values())
+    return [together.get(id) or reverse(tx, id, kind=kinds.UNDO, memo=memo) for id in entry_ids]
+
+
+def _grouped(rows: Iterable[Row], column: str) -> dict[int, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, column)].append(row)
+    return groups
+
+
+def _reversal_for(entry: Row, day: date | None, kind: str, memo: str) -> Posting:
+    return Posting(
         kind,
-        f"reversal:{entry_id}",
+        f"reversal:{entry.id}",
         day or entry.value_on,
         external=day is None,
         document_id=entry.document_id,
-        reverses_id=entry_id,
+        reverses_id=entry.id,
         memo=memo,
         not_before=entry.booked_on,
     )
-    with tx.savepoint():
-        if document_items and document_items[0].entry_id == entry_id:
-            _close_document(tx, posting, own_lines, [item.id for item in document_items], day)
-        else:
-            _mirror_items(tx, posting, own_lines)
-        for line in own_lines:
-            if line.item_id is None and line.detail != REALISED:
-                posting.add(
-                    line.role,
-                    -line.lira,
-                    detail=line.detail,
-                    currency=line.currency,
-                    amount=-line.amount,
-                    customer_id=line.customer_id,
-                )
-        _balance(posting, own_lines)
-        journal.post(tx, posting)
-    return posting
 
 
 def _direct_changes(own_lines: list[Row]) -> dict[int, tuple[int, int]]:
@@ -111,12 +160,9 @@ def _direct_changes(own_lines: list[Row]) -> dict[int, tuple[int, int]]:
 
 
 def _close_document(
-    tx: Tx, posting: Posting, own_lines: list[Row], item_ids: list[int], day: date | None
+    posting: Posting, own_lines: list[Row], own_items: list[Item], allocations: list[Allocation]
 ) -> None:
-    for write_off in tx.all(_WRITTEN_OFF, ids=item_ids):
-        posting.wait_for(reverse(tx, write_off.id, day=day).booked_on)
-    own_items = list(balances.by_id(tx, item_ids).values())
-    for allocation in balances.allocations(tx, own_items):
+    for allocation in allocations:
         posting.unapply(allocation, allocation.amount)
     original = sum(abs(amount) for amount, _lira in _direct_changes(own_lines).values())
     if any(item.role == Role.DOUBTFUL and item.amount for item in own_items):
@@ -158,7 +204,17 @@ def _mirror_items(tx: Tx, posting: Posting, own_lines: list[Row]) -> None:
             posting.apply(source, item, amount)
 
 
-def _balance(posting: Posting, own_lines: list[Row]) -> None:
+def _mirror_the_rest(posting: Posting, own_lines: list[Row]) -> None:
+    for line in own_lines:
+        if line.item_id is None and line.detail != REALISED:
+            posting.add(
+                line.role,
+                -line.lira,
+                detail=line.detail,
+                currency=line.currency,
+                amount=-line.amount,
+                customer_id=line.customer_id,
+            )
     new_lines = posting.lines()
     if not new_lines:
         raise Refusal(_("Later entries have built on this one. Reverse those first."))

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from sqlalchemy import bindparam, update
+
 from tahsil.companies import counters
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money, require_positive, to_lira
 from tahsil.db.ids import new_id
-from tahsil.db.query import Row
+from tahsil.db.query import Query, Row
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, journal, kinds, reversing, settling
 from tahsil.ledger.accounts import Role
@@ -20,6 +23,11 @@ from tahsil.payments import methods
 from tahsil.payments.tables import payments
 
 MONEY_IN = (kinds.PAYMENT, kinds.RECOVERY)
+_MARK_REVERSED = Query(
+    update(payments)
+    .where(mine(payments), payments.c.id == bindparam("of"))
+    .values(reversed_on=bindparam("day", type_=payments.c.reversed_on.type))
+)
 
 
 @dataclass(slots=True)
@@ -168,6 +176,12 @@ def reverse(
     reversal = reversing.reverse(tx, id, day=day, kind=kind, memo=reason)
     tx.update(payments, id, reversed_on=reversal.booked_on)
     return reversal.id
+
+
+def undo_many(tx: Tx, ids: Sequence[int], reason: str = "") -> None:
+    """The same as `reverse` with `undo` for each in turn, but a set at a time."""
+    reversals = reversing.undo_many(tx, ids, reason)
+    tx.run_many(_MARK_REVERSED, [{"of": r.reverses_id, "day": r.booked_on} for r in reversals])
 
 
 def paid_by(tx: Tx, id: int) -> dict[int, int]:
