@@ -49,6 +49,7 @@ audit_log = tenant_table(
     text("action"),
     integer("subject_id", null=True),
     json("details"),
+    index("audit_log_actor", "actor", "id"),
 )
 
 # A demo's journal may be purged, so nothing may turn a real company into a demo.

@@ -27,7 +27,9 @@ customers = tenant_table(
     refers("merged_into_id", "customers"),
     index("customers_code", "code_key", unique=True),
     index("customers_reference", "reference", unique=True),
-    index("customers_sorted", "sort_key"),
+    # A search reads this index alone.
+    index("customers_sorted", "sort_key", "id", "search_text", "merged_into_id", "rep_id"),
+    index("customers_merged", "merged_into_id", where="merged_into_id IS NOT NULL"),
     index("customers_rep", "rep_id", where="rep_id IS NOT NULL"),
 )
 customers.info["customer"] = "id"

@@ -3,7 +3,18 @@
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, ColumnElement, Date, Text, bindparam, cast, func, literal_column
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Date,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import TypeDecorator
@@ -12,6 +23,11 @@ from sqlalchemy.types import TypeDecorator
 def total(amount: Any) -> ColumnElement[int]:
     """A sum that is an integer on both engines, and 0 over no rows."""
     return cast(func.coalesce(func.sum(amount), literal_column("0")), BigInteger)
+
+
+def count_up_to(rows: Select[Any], most: int = 1000) -> Select[Any]:
+    """How many `rows` there are, without reading more than `most` of them."""
+    return select(func.count()).select_from(rows.limit(most).subquery())
 
 
 def _spelled(sqlite: str, postgresql: str) -> Any:

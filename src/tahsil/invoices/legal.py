@@ -12,13 +12,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
 from tahsil.companies import audit
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.text import compact
-from tahsil.db.functions import among
+from tahsil.db.functions import among, count_up_to
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -72,7 +72,9 @@ _HELD = Query(
     )
 )
 _COUNT_WAITING = Query(
-    select(func.count()).where(mine(legal_invoices), legal_invoices.c.state == WAITING)
+    count_up_to(
+        select(legal_invoices.c.id).where(mine(legal_invoices), legal_invoices.c.state == WAITING)
+    )
 )
 
 

@@ -42,6 +42,8 @@ invoices = tenant_table(
     index("invoices_original", "original_id", where="original_id IS NOT NULL"),
     index("invoices_made_here", "created_at", where="origin <> 'import'"),
     index("invoices_payable", "payable", "currency", "kind", "status"),
+    index("invoices_credits", "issued_on", where="kind IN ('credit_note', 'opening_credit')"),
+    index("invoices_cancelled", "issued_on", where="status = 'cancelled'"),
 )
 # Spelled as in its index, which a parameter would hide from the planner.
 MADE_HERE = invoices.c.origin != literal_column("'import'")

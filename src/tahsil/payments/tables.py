@@ -24,6 +24,12 @@ payments = tenant_table(
     refers("customer_id", "customers"),
     index("payments_paid", "paid_on"),
     index("payments_customer", "customer_id", "paid_on"),
+    index("payments_method", "method", "paid_on"),
+    index("payments_lira", "lira"),
+    index("payments_foreign", "amount", where="currency <> 'TRY'"),
+    index("payments_receipt", "receipt_number", where="receipt_number IS NOT NULL"),
+    index("payments_out", "paid_on", where="kind IN ('refund', 'chargeback')"),
+    index("payments_reversed", "paid_on", where="reversed_on IS NOT NULL"),
     index("payments_original", "original_id", where="original_id IS NOT NULL"),
     index("payments_import", "import_id", where="import_id IS NOT NULL"),
 )

@@ -94,6 +94,7 @@ tenant_table(
     text("action"),
     integer("subject_id", null=True),
     json("details"),
+    index("audit_log_actor", "actor", "id"),
 )
 tenant_table(
     "bank_accounts",
@@ -144,9 +145,10 @@ tenant_table(
     instant("created_at"),
     refers("merged_into_id", "customers"),
     index("customers_code", "code_key", unique=True),
+    index("customers_merged", "merged_into_id", where="merged_into_id IS NOT NULL"),
     index("customers_reference", "reference", unique=True),
     index("customers_rep", "rep_id", where="rep_id IS NOT NULL"),
-    index("customers_sorted", "sort_key"),
+    index("customers_sorted", "sort_key", "id", "search_text", "merged_into_id", "rep_id"),
 )
 tenant_table(
     "entries",
@@ -592,6 +594,8 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
     refers("original_id", "invoices"),
+    index("invoices_cancelled", "issued_on", where="status = 'cancelled'"),
+    index("invoices_credits", "issued_on", where="kind IN ('credit_note', 'opening_credit')"),
     index("invoices_customer", "customer_id", "issued_on"),
     index("invoices_due", "due_on"),
     index("invoices_ettn", "ettn", where="ettn IS NOT NULL"),
@@ -715,9 +719,15 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("id", "entries"),
     index("payments_customer", "customer_id", "paid_on"),
+    index("payments_foreign", "amount", where="currency <> 'TRY'"),
     index("payments_import", "import_id", where="import_id IS NOT NULL"),
+    index("payments_lira", "lira"),
+    index("payments_method", "method", "paid_on"),
     index("payments_original", "original_id", where="original_id IS NOT NULL"),
+    index("payments_out", "paid_on", where="kind IN ('refund', 'chargeback')"),
     index("payments_paid", "paid_on"),
+    index("payments_receipt", "receipt_number", where="receipt_number IS NOT NULL"),
+    index("payments_reversed", "paid_on", where="reversed_on IS NOT NULL"),
 )
 tenant_table(
     "promises",
