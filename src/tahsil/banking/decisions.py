@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from tahsil.banking import evidence, learning, payouts, posting, refreshing
+from tahsil.banking import directory, evidence, learning, payouts, posting, refreshing
 from tahsil.banking.lines import (
     APPLIED,
     OTHER,
@@ -88,7 +88,7 @@ def accept(
         raise Conflict(_("The books have changed, and so has this suggestion. Look at it again."))
     if not 0 <= rank < len(proposals):
         raise Refusal(_("The line has no such suggestion."), field="suggestion")
-    _accept(tx, line, proposals[rank], rate, evidence.directory(tx))
+    _accept(tx, line, proposals[rank], rate, directory.current(tx))
     if write_off_fee:
         _write_off_fee(tx, line, proposals[rank])
     if line.customer_id:
@@ -129,7 +129,7 @@ def accept_sure(tx: Tx, through: int, after: int = 0, most: int = 100) -> Batch:
         refreshing.refresh(tx, stale)
         return Batch([], after)
     journal.lock_customers(tx, {row.customer_id for row in rows if row.customer_id})
-    known, accepted = evidence.directory(tx), []
+    known, accepted = directory.current(tx), []
     for line in rows:
         try:
             with tx.savepoint():
@@ -154,7 +154,7 @@ def assign(tx: Tx, line_id: int, parts: Sequence[Part], rate: Decimal | None = N
     shares = posting.pay(tx, line, parts, rate)
     proposal = Proposal(Action.PAY, parts[0].customer_id, 100, _BY_HAND, tuple(shares))
     is_one_customer = len({part.customer_id for part in parts}) == 1
-    _decide(tx, line, proposal, evidence.directory(tx) if is_one_customer else None)
+    _decide(tx, line, proposal, directory.current(tx) if is_one_customer else None)
 
 
 def _require_room(tx: Tx, line: Row, parts: Sequence[Part]) -> None:
@@ -180,7 +180,7 @@ def leave_as_credit(tx: Tx, line_id: int, customer_id: int, rate: Decimal | None
 def link(tx: Tx, line_id: int, payment_ids: Sequence[int]) -> None:
     """Say that the line is money which someone has recorded already."""
     line = _undecided(tx, line_id)
-    _decide(tx, line, posting.link(tx, line, payment_ids), evidence.directory(tx))
+    _decide(tx, line, posting.link(tx, line, payment_ids), directory.current(tx))
 
 
 def clear_cards(tx: Tx, line_id: int, entry_ids: Sequence[int]) -> None:

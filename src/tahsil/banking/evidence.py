@@ -1,20 +1,17 @@
-"""Loading what the matcher needs: the customers, and their invoices."""
+"""Loading what the matcher needs: the invoices that some lines may concern."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from functools import lru_cache
 
 from sqlalchemy import and_, select, union
 
-from tahsil.banking.matching.clues import Clues, Directory, Payer
+from tahsil.banking import directory
+from tahsil.banking.matching.clues import Clues, Payer
 from tahsil.banking.matching.debts import Debts
 from tahsil.banking.matching.kinds import kind_of
-from tahsil.banking.matching.numbers import Cue, mentions_in
-from tahsil.banking.matching.values import Debt, Line, Party
-from tahsil.banking.tables import bank_payers
-from tahsil.companies import bank_accounts
-from tahsil.companies import service as companies
-from tahsil.customers.tables import customers
+from tahsil.banking.matching.numbers import Cue, mentions_in, parts_of
+from tahsil.banking.matching.values import Debt, Line
+from tahsil.core.text import compact
 from tahsil.db.functions import among, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -26,17 +23,8 @@ from tahsil.ledger import balances
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items
 
-NAME, IBAN = "name", "iban"
+_SERIAL_DIGITS_MAX = 16
 
-_CUSTOMERS = Query(
-    select(
-        *(customers.c[n] for n in ("id", "name", "code", "tax_id", "reference", "merged_into_id"))
-    )
-    .where(mine(customers))
-    .order_by(customers.c.id)
-)
-_learned = bank_payers.c.customer_id, bank_payers.c.kind, bank_payers.c.value
-_LEARNED = Query(select(*_learned).where(mine(bank_payers)).distinct().order_by(*_learned))
 _open = (
     select(
         items.c.document_id,
@@ -54,7 +42,9 @@ _open = (
     )
     .where(mine(items), items.c.settled_on.is_(None))
 )
-_ALL_OPEN = Query(_open)
+_OPEN_NUMBERS = Query(
+    _open.with_only_columns(items.c.customer_id, items.c.number, invoices.c.legal_number)
+)
 _OPEN_OF = Query(_open.where(among(items.c.customer_id, "ids")))
 # After a virman, not only the customer whom the invoice names.
 _HOLDERS = Query(select(items.c.customer_id).where(mine(items), among(items.c.document_id, "ids")))
@@ -92,68 +82,22 @@ def as_line(row: Row) -> Line:
     )
 
 
-def customer_rows(tx: Tx) -> tuple[Row, ...]:
-    return tx.remember(_CUSTOMERS, lambda: tuple(tx.all(_CUSTOMERS)))
-
-
-def survivors(rows: Iterable[Row]) -> dict[int, int]:
-    """For each merged customer, the one that it lives on in."""
-    merged = {row.id: row.merged_into_id for row in rows if row.merged_into_id}
-    for id in merged:
-        while merged[id] in merged and merged[id] != id:
-            merged[id] = merged[merged[id]]
-    return merged
-
-
-def directory(tx: Tx) -> Directory:
-    company = companies.current(tx)
-    own_ibans = tuple(account.number for account in bank_accounts.every(tx))
-    learned = tuple(tx.all(_LEARNED))
-    return _directory(customer_rows(tx), learned, company.name, company.tax_id, own_ibans)
-
-
-@lru_cache(maxsize=4)
-def _directory(
-    rows: tuple[Row, ...], learned: tuple[Row, ...], name: str, tax_id: str, ibans: tuple[str, ...]
-) -> Directory:
-    """Cached by its very contents: reading them is quick, and indexing them is not."""
-    merged = survivors(rows)
-    known: dict[tuple[int, str], tuple[str, ...]] = defaultdict(tuple)
-    for each in learned:
-        known[each.customer_id, each.kind] += (each.value,)
-    parties = (
-        Party(
-            merged.get(row.id, row.id),
-            row.name,
-            row.code,
-            row.tax_id,
-            row.reference,
-            known[row.id, NAME],
-            known[row.id, IBAN],
-        )
-        for row in rows
-    )
-    return Directory(parties, name, tax_id, ibans)
-
-
 def debts_for(tx: Tx, payers: Sequence[Payer]) -> Debts:
     """The open invoices of every customer whom these lines may concern, and any that they quote."""
     keys = {span.key for payer in payers for span in payer.spans}
     quoted = tx.all(_NUMBERED, keys=keys) if keys else []
-    merged = survivors(customer_rows(tx))
+    merged = directory.survivors(tx)
+    ids = {id for payer in payers for id in payer.identities}
+    ids |= {merged.get(row.customer_id, row.customer_id) for row in quoted}
+    if quoted:
+        ids |= {row[0] for row in tx.all(_HOLDERS, ids=[row.id for row in quoted])}
     unnamed = [payer for payer in payers if _could_be_anyone(payer)]
+    if amounts := {payer.line.amount for payer in unnamed}:
+        ids |= {row.customer_id for row in tx.all(_OWING, amounts=amounts)}
     known = {row.number_key for row in quoted} | {row.legal_number_key for row in quoted}
     if any(_quotes_in_short(payer, known) for payer in unnamed):
-        rows = tx.stream(_ALL_OPEN)
-    else:
-        ids = {id for payer in payers for id in payer.identities}
-        ids |= {merged.get(row.customer_id, row.customer_id) for row in quoted}
-        if quoted:
-            ids |= {row[0] for row in tx.all(_HOLDERS, ids=[row.id for row in quoted])}
-        if amounts := {payer.line.amount for payer in unnamed}:
-            ids |= {row.customer_id for row in tx.all(_OWING, amounts=amounts)}
-        rows = tx.stream(_OPEN_OF, ids=ids)
-    debts, credits = _gathered(rows)
+        ids |= _owing_under_serials(tx, payers)
+    debts, credits = _gathered(tx.stream(_OPEN_OF, ids=ids))
     open_ids = {id for id, _customer_id in debts}
     for row in quoted:
         if row.id not in open_ids:
@@ -201,6 +145,18 @@ def _quotes_in_short(payer: Payer, known_keys: Container[str]) -> bool:
     taken = payer.taken | {index for span in whole for index in range(span.start, span.end)}
     mentions = mentions_in(payer.text, taken, (), ())
     return any(mention.cue > Cue.BARE or len(mention.digits) <= 6 for mention in mentions)
+
+
+def _owing_under_serials(tx: Tx, payers: Sequence[Payer]) -> set[int]:
+    """Those with an open invoice whose serial ends a number in one of the lines."""
+    numbers = (word for payer in payers for word in payer.text.words if word.isdecimal())
+    serials = {int(word[-size:]) for word in numbers for size in range(1, _SERIAL_DIGITS_MAX + 1)}
+    return {
+        customer_id
+        for customer_id, *own in tx.stream(_OPEN_NUMBERS)
+        for number in filter(None, own)
+        if (parts := parts_of(compact(number), number)) and parts[2] in serials
+    }
 
 
 def _add_instalment(debt: Debt, row: Row) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, select, update
 
-from tahsil.banking import accounts, duplicates, evidence, gaps, refreshing
+from tahsil.banking import accounts, duplicates, gaps, queue, refreshing
 from tahsil.banking.accounts import Account, Accounts
 from tahsil.banking.judging import judge
 from tahsil.banking.lines import APPLIED, OTHER, REVIEW, UNDECIDED, Judgement
@@ -28,21 +28,9 @@ from tahsil.ledger import journal
 
 DUPLICATE = "duplicate"
 _line = bank_lines.c
+_COMPARED = ("booked_on", "amount", "ordinal", "search_text", "reference", "balance", "format")
 _STORED = Query(
-    select(
-        *(
-            _line[name]
-            for name in (
-                "booked_on",
-                "amount",
-                "ordinal",
-                "search_text",
-                "reference",
-                "balance",
-                "format",
-            )
-        )
-    ).where(
+    select(*_line[_COMPARED]).where(
         mine(bank_lines),
         _line.account_id == bindparam("account_id"),
         _line.booked_on.between(bindparam("first"), bindparam("last")),
@@ -218,7 +206,8 @@ class Intake:
 
     def summaries(self, tx: Tx) -> list[dict[str, Any]]:
         """Each line as `tahsil import bank --json` shows it."""
-        codes = {row.id: row.code for row in evidence.customer_rows(tx)}
+        ids = set(filter(None, map(_customer_of, self.lines)))
+        codes = {id: row.code for id, row in queue.customers_among(tx, ids).items()}
         return [_summary(line, codes) for line in self.lines]
 
 

@@ -5,19 +5,18 @@ from functools import cache, cached_property
 
 from msgspec.structs import replace
 
-from tahsil.banking import evidence, payouts
+from tahsil.banking import directory, evidence, payouts
 from tahsil.banking.cleared_cheques import HeldCheques
 from tahsil.banking.lines import (
     OTHER,
     REVIEW,
-    SURE_PERCENT,
     Action,
     Judgement,
     Proposal,
 )
 from tahsil.banking.matching.clues import Payer, read_payer
 from tahsil.banking.matching.matcher import match_all
-from tahsil.banking.matching.values import Kind, Reason, Suggestion, Verdict
+from tahsil.banking.matching.values import SURE, Kind, Reason, Suggestion, Verdict
 from tahsil.banking.recorded import Recorded
 from tahsil.core.money import LIRA
 from tahsil.db.query import Row
@@ -40,8 +39,8 @@ def judge(tx: Tx, lines: Sequence[Row]) -> list[Judgement]:
         elif opening_day and line.booked_on <= opening_day:
             judgements[line.id] = Judgement(OTHER, kind=Kind.BEFORE_OPENING)
     if incoming := [line for line in lines if line.id not in judgements]:
-        directory = evidence.directory(tx)
-        payers = [read_payer(evidence.as_line(line), directory) for line in incoming]
+        known = directory.current(tx)
+        payers = [read_payer(evidence.as_line(line), known) for line in incoming]
         debts = evidence.debts_for(tx, payers)
 
         @cache
@@ -49,10 +48,9 @@ def judge(tx: Tx, lines: Sequence[Row]) -> list[Judgement]:
             found = settling.disputed_amounts(tx, customer_id)
             return {id: amount for each in found for id, amount in each.items()}
 
-        books = _Books(tx, incoming)
-        for line, payer, verdict in zip(
-            incoming, payers, match_all(payers, debts, disputed), strict=True
-        ):
+        judged = list(zip(incoming, payers, match_all(payers, debts, disputed), strict=True))
+        books = _Books(tx, judged)
+        for line, payer, verdict in judged:
             judgements[line.id] = books.judgement(line, payer, verdict)
     return [judgements[line.id] for line in lines]
 
@@ -64,16 +62,25 @@ def _proposal(suggestion: Suggestion) -> Proposal:
     )
 
 
+def _senders(payer: Payer, verdict: Verdict) -> set[int]:
+    """The customers whom the line names, or whose it surely is."""
+    best = verdict.best
+    return payer.named | {best.customer_id} if best and best.confidence >= SURE else payer.named
+
+
 class _Books:
     """Money that was counted before its line came. Each part is read only if a line needs it."""
 
-    def __init__(self, tx: Tx, lines: Sequence[Row]) -> None:
-        days = [line.booked_on for line in lines]
-        self._tx, self._period = tx, (min(days), max(days))
+    def __init__(self, tx: Tx, judged: Sequence[tuple[Row, Payer, Verdict]]) -> None:
+        days = [line.booked_on for line, _payer, _verdict in judged]
+        self._tx, self._judged, self._period = tx, judged, (min(days), max(days))
 
     @cached_property
     def recorded(self) -> Recorded:
-        return Recorded(self._tx, *self._period)
+        asked = [
+            (line, _senders(p, verdict)) for line, p, verdict in self._judged if not verdict.kind
+        ]
+        return Recorded(self._tx, asked)
 
     @cached_property
     def cheques(self) -> HeldCheques:
@@ -87,9 +94,7 @@ class _Books:
         if verdict.kind:
             return self._not_a_payment(line, payer, verdict.kind)
         proposals = [_proposal(suggestion) for suggestion in verdict.suggestions]
-        customer_ids = set(payer.named)
-        if proposals and proposals[0].confidence >= SURE_PERCENT and proposals[0].customer_id:
-            customer_ids.add(proposals[0].customer_id)
+        customer_ids = _senders(payer, verdict)
         counted = self.recorded.like(line, customer_ids)
         if not verdict.exact:
             counted += self.cheques.like(line, customer_ids, says_cheque=False)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam, delete, func, or_, select, update
 
-from tahsil.banking import evidence
+from tahsil.banking import directory, evidence
 from tahsil.banking.lines import UNDECIDED
 from tahsil.banking.matching.clues import Directory, read_payer
 from tahsil.banking.matching.kinds import is_from_the_bank
@@ -50,8 +50,8 @@ _EVERY = Query(
 )
 
 
-def learn(tx: Tx, line: Row, customer_id: int, directory: Directory) -> None:
-    payer = read_payer(evidence.as_line(line), directory)
+def learn(tx: Tx, line: Row, customer_id: int, known: Directory) -> None:
+    payer = read_payer(evidence.as_line(line), known)
     if is_from_the_bank(payer):
         return
     # A customer who pays for another once, as sister companies do, remains who they are.
@@ -59,13 +59,15 @@ def learn(tx: Tx, line: Row, customer_id: int, directory: Directory) -> None:
         id for id in payer.by_name if payer.identities[id].reasons[0].code != "learned_name"
     }
     lessons = {
-        evidence.IBAN: line.payer_iban if by_own_name <= {customer_id} else "",
-        evidence.NAME: "" if by_own_name else sender_of(payer.line),
+        directory.IBAN: line.payer_iban if by_own_name <= {customer_id} else "",
+        directory.NAME: "" if by_own_name else sender_of(payer.line),
     }
     for kind, value in lessons.items():
         if value:
             tx.insert(bank_payers, line_id=line.id, customer_id=customer_id, kind=kind, value=value)
-            if customer_id not in (payer.by_identifier if kind == evidence.IBAN else payer.by_name):
+            if customer_id not in (
+                payer.by_identifier if kind == directory.IBAN else payer.by_name
+            ):
                 _flag_sender(tx, value)
 
 

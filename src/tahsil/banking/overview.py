@@ -29,6 +29,7 @@ from tahsil.ledger import journal
 from tahsil.payments.by_hand import Typed
 from tahsil.payments.tables import payments
 
+_COUNTED_MAX = 1000
 _line = bank_lines.c
 _LAST_DAY = Query(select(func.max(bank_statements.c.last_on)).where(mine(bank_statements)))
 _is_likely = (
@@ -53,7 +54,10 @@ _TALLY = Query(
         mine(bank_lines), _line.status == bindparam("status"), _line.booked_on <= bindparam("day")
     )
 )
-_WAITING_COUNT = Query(select(func.count()).where(mine(bank_lines), _line.status == REVIEW))
+_first_waiting = (
+    select(_line.id).where(mine(bank_lines), _line.status == REVIEW).limit(_COUNTED_MAX)
+)
+_WAITING_COUNT = Query(select(func.count()).select_from(_first_waiting.subquery()))
 _NEAR = Query(
     select(bank_lines)
     .where(
@@ -101,6 +105,7 @@ def waiting(tx: Tx, through: date = LAST_DAY) -> Tally:
 
 
 def count_waiting(tx: Tx) -> int:
+    """For the sidebar of every page, which shows no more than “999+”."""
     return int(tx.scalar(_WAITING_COUNT))
 
 

@@ -86,6 +86,10 @@ def customers_in(tx: Tx, lines: Iterable[Row]) -> dict[int, Row]:
     proposals = [proposal for line in lines for proposal in proposals_of(line)]
     ids = {proposal.customer_id for proposal in proposals if proposal.customer_id}
     ids |= {share.customer_id for proposal in proposals for share in proposal.shares}
+    return customers_among(tx, ids)
+
+
+def customers_among(tx: Tx, ids: Iterable[int]) -> dict[int, Row]:
     return {row.id: row for row in tx.all(_CUSTOMERS, ids=ids)}
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 
 from sqlalchemy import bindparam, case, select
 
@@ -12,6 +12,7 @@ from tahsil.banking.matching.values import Reason
 from tahsil.banking.tables import bank_links
 from tahsil.core.days import format_day
 from tahsil.core.money import LIRA
+from tahsil.db.functions import among, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -29,24 +30,28 @@ _OFFERED_MAX = 3
 # What reached the bank, in the currency `paid_in`.
 RECEIVED = case((payments.c.paid_in == LIRA, payments.c.lira), else_=payments.c.amount)
 _is_linked = select(bank_links.c.id).where(mine(bank_links), bank_links.c.id == payments.c.id)
+_may_be_linked = (
+    mine(payments),
+    payments.c.paid_on.between(bindparam("first"), bindparam("last")),
+    payments.c.kind.in_([kinds.PAYMENT, kinds.RECOVERY]),
+    payments.c.method.in_(list(LINKABLE)),
+    payments.c.reversed_on.is_(None),
+    ~_is_linked.exists(),
+)
+_of_one_day = payments.c["customer_id", "paid_on", "paid_in", "method"]
 _UNLINKED = Query(
-    select(
-        payments.c.id,
-        payments.c.customer_id,
-        payments.c.paid_on,
-        payments.c.paid_in,
-        payments.c.method,
-        RECEIVED.label("received"),
-    )
-    .where(
-        mine(payments),
-        payments.c.paid_on.between(bindparam("first"), bindparam("last")),
-        payments.c.kind.in_([kinds.PAYMENT, kinds.RECOVERY]),
-        payments.c.method.in_(list(LINKABLE)),
-        payments.c.reversed_on.is_(None),
-        ~_is_linked.exists(),
-    )
+    select(payments.c.id, *_of_one_day, RECEIVED.label("received"))
+    .where(*_may_be_linked, among(payments.c.customer_id, "ids"))
     .order_by(payments.c.paid_on, payments.c.id)
+)
+_PAYERS_OF = Query(
+    select(payments.c.customer_id)
+    .where(*_may_be_linked)
+    .group_by(*_of_one_day)
+    .having(
+        among(total(RECEIVED), "amounts")
+        | (total(case((among(RECEIVED, "amounts"), 1), else_=0)) > 0)
+    )
 )
 
 
@@ -63,12 +68,18 @@ def is_about(amount: int, other: int) -> bool:
 
 
 class Recorded:
-    def __init__(self, tx: Tx, first: date, last: date) -> None:
+    def __init__(self, tx: Tx, asked: Sequence[tuple[Row, Collection[int]]]) -> None:
+        """`asked` holds what `like` will be called with."""
+        booked = [line.booked_on for line, _ids in asked]
+        period = {"first": min(booked) - WINDOW, "last": max(booked) + WINDOW}
+        ids = {id for _line, customer_ids in asked for id in customer_ids}
+        if amounts := {line.amount for line, customer_ids in asked if not customer_ids}:
+            ids |= {row.customer_id for row in tx.all(_PAYERS_OF, amounts=amounts, **period)}
         self._by_customer: dict[int, list[_Receipt]] = defaultdict(list)
         self._by_amount: dict[int, list[_Receipt]] = defaultdict(list)
         self._claimed: set[int] = set()
         days: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-        for row in tx.all(_UNLINKED, first=first - WINDOW, last=last + WINDOW):
+        for row in tx.all(_UNLINKED, ids=ids, **period):
             self._add((row,))
             days[row.customer_id, row.paid_on, row.paid_in, row.method].append(row)
         for rows in days.values():

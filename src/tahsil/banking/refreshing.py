@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import and_, bindparam, func, literal_column, or_, select, update
 
-from tahsil.banking import evidence, payouts, posting
+from tahsil.banking import payouts, posting
 from tahsil.banking.judging import judge
 from tahsil.banking.lines import (
     APPLIED,
@@ -27,6 +27,7 @@ from tahsil.banking.matching.values import Kind
 from tahsil.banking.tables import bank_lines, bank_links, bank_marks
 from tahsil.companies import service as companies
 from tahsil.core.errors import Refusal, Unavailable
+from tahsil.customers import edition
 from tahsil.db.functions import among, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -129,7 +130,7 @@ def last_entry_id(tx: Tx) -> int:
 def mark_of(tx: Tx) -> tuple[int, int]:
     """The journal's last entry, and a digest of all else that suggestions depend on."""
     others = tx.scalar(_OTHER_IMPORTS), tx.scalar(_RATES), history.opening_day(tx)
-    return last_entry_id(tx), journal.digest([evidence.customer_rows(tx), others])
+    return last_entry_id(tx), journal.digest([edition.current(tx), others])
 
 
 def is_behind(tx: Tx) -> bool:

@@ -125,8 +125,12 @@ class ChequeImport(documents.DocumentImporter[Arrival]):
     def _point_out_prepayment(self, tx: Tx, arrivals: Sequence[Arrival]) -> None:
         """A cheque from one who owes nothing is the sign of a drawer imported before the aging."""
         first_of = {each.handover.customer_id: each for each in reversed(arrivals)}
-        owing = {customer.id for customer, own in risk.of_everyone(tx) if own.open}
-        if unowed := [each for id, each in first_of.items() if id not in owing]:
+        unowed = [
+            each
+            for id, each in first_of.items()
+            if self.customers.get(id).is_new or not risk.of(tx, id).open
+        ]
+        if unowed:
             message = _(
                 "{name} owes nothing, so these cheques become credit. If the opening balances "
                 "will be net of them, undo this import and answer yes (--net yes).",

@@ -17,6 +17,7 @@ from tahsil.customers.service import TEXT_LENGTH_MAX
 from tahsil.customers.tables import contacts as contact_table
 from tahsil.customers.tables import customers
 from tahsil.db.errors import Violation
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -32,8 +33,14 @@ from tahsil.imports.values import Listing
 
 _SUBJECT = "contact"
 _DETAILS = ("tax_office", "address", "district", "city", "term_days", "credit_limit")
-_CUSTOMERS = Query(select(customers.c.id, *customers.c[_DETAILS]).where(mine(customers)))
-_CONTACTS = Query(select(contact_table).where(mine(contact_table)))
+_CUSTOMERS = Query(
+    select(customers.c.id, *customers.c[_DETAILS]).where(
+        mine(customers), among(customers.c.id, "ids")
+    )
+)
+_CONTACTS = Query(
+    select(contact_table).where(mine(contact_table), among(contact_table.c.customer_id, "ids"))
+)
 _BETWEEN_PHONES = re.compile(r"[;,/|]| - (?=\(?[0+])")
 
 
@@ -86,10 +93,11 @@ class CustomerImport(Importer[_Contact]):
 
     def check(self, tx: Tx) -> Sequence[_Contact]:
         found = self.customers.recognise((record.party, record.place) for record in self.records)
-        stored = {row.id: row for row in tx.all(_CUSTOMERS)}
+        ids = {known.id for known in found.values()}
+        stored = {row.id: row for row in tx.all(_CUSTOMERS, ids=ids)}
         reachable = {
             (row.customer_id, way.lower())
-            for row in tx.all(_CONTACTS)
+            for row in tx.all(_CONTACTS, ids=ids)
             for way in (row.email, row.phone, row.name)
             if way
         }

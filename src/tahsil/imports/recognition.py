@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
@@ -14,8 +14,9 @@ from tahsil.core.names import name_key, trade_name
 from tahsil.core.tax_ids import identifies_someone, is_valid_tax_id
 from tahsil.customers.service import code_key
 from tahsil.customers.tables import customers
+from tahsil.db.functions import among
 from tahsil.db.ids import new_id
-from tahsil.db.query import Query
+from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.files.reading import Place, Reading
@@ -25,8 +26,20 @@ from tahsil.imports.tables import customer_aliases
 from tahsil.imports.values import APART, EVERYONE, Candidate, Question
 
 CANDIDATES_MAX = 5
+# Past this many searches of the customers, reading them all is cheaper.
+_SEARCHES_MAX = 20
 _COLUMNS = ("id", "code", "code_is_generated", "name", "tax_id", "term_days", "merged_into_id")
-_EVERYONE = Query(select(*(customers.c[name] for name in _COLUMNS)).where(mine(customers)))
+_everyone = select(*customers.c[_COLUMNS]).where(mine(customers)).order_by(customers.c.id)
+_EVERYONE = Query(_everyone)
+_BY_ID = Query(_everyone.where(customers.c.id == bindparam("id")))
+_NAMED = Query(
+    _everyone.where(
+        among(customers.c.code_key, "codes")
+        | among(customers.c.name_key, "names")
+        | among(customers.c.tax_id, "tax_ids")
+    )
+)
+_ANY_GENERATED = Query(_everyone.where(customers.c.code_is_generated).limit(1))
 
 
 @dataclass(eq=False, slots=True)
@@ -52,7 +65,15 @@ def party_key(party: Party) -> str:
     return f"{code_key(party.code)}|{party.tax_id}|{name_key(party.name)}"
 
 
+def _party_in(key: str) -> Party:
+    code, _bar, rest = key.partition("|")
+    tax_id, _bar, name = rest.rpartition("|")
+    return Party(code, name, tax_id)
+
+
 class Recogniser:
+    """It reads customers as they are needed, so all but `pending` need its transaction open."""
+
     def __init__(self, tx: Tx, reading: Reading, answers: Mapping[str, str]) -> None:
         self.reading = reading
         self.questions: list[Question] = []
@@ -62,25 +83,42 @@ class Recogniser:
         self._by_alias: dict[str, Known] = {}
         self._by_tax_id: dict[str, list[Known]] = defaultdict(list)
         self._by_name: dict[str, list[Known]] = defaultdict(list)
-        self._load(tx)
+        self._tx, self._searches = tx, 0
+        self._sought: set[Party] = set()
+        self._aliases = tx.find_all(customer_aliases)
 
-    def _load(self, tx: Tx) -> None:
-        rows = {row.id: row for row in tx.all(_EVERYONE)}
-        for row in rows.values():
-            known = Known(row.id, row.code, row.name, row.tax_id or "", row.term_days)
-            known.has_code = not row.code_is_generated
-            self._by_id[row.id] = known
-        for row in rows.values():
-            kept = row
-            while kept.merged_into_id:
-                kept = rows[kept.merged_into_id]
-            self._by_id[row.id] = self._by_id[kept.id]
-            self._index(self._by_id[row.id], Party(row.code, row.name, row.tax_id or ""))
-        for alias in tx.find_all(customer_aliases):
-            known = self._by_alias[alias.party_key] = self._by_id[alias.customer_id]
-            code, _bar, rest = alias.party_key.partition("|")
-            tax_id, _bar, name = rest.rpartition("|")
-            self._index(known, Party(code, "" if self._by_name[name] else name, tax_id))
+    def _look_up(self, parties: Iterable[Party]) -> None:
+        """Read the customers who have a code, name or tax number of these."""
+        if self._searches > _SEARCHES_MAX or not (new := set(parties) - self._sought):
+            return
+        aliases, self._aliases = [(a, _party_in(a.party_key)) for a in self._aliases], []
+        new.update(party for _alias, party in aliases)
+        self._sought |= new
+        self._searches += 1
+        if self._searches > _SEARCHES_MAX:
+            rows = self._tx.all(_EVERYONE)
+        else:
+            rows = self._tx.all(
+                _NAMED,
+                codes={code_key(party.code) for party in new},
+                names={name_key(party.name) for party in new},
+                tax_ids={party.tax_id for party in new},
+            )
+        for row in rows:
+            self._take(row)
+        for alias, party in aliases:
+            known = self._by_alias[alias.party_key] = self.get(alias.customer_id)
+            self._index(known, party._replace(name="") if self._by_name[party.name] else party)
+
+    def _take(self, row: Row) -> None:
+        if row.id not in self._by_id:
+            own = Party(row.code, row.name, row.tax_id or "")
+            self._by_id[row.id] = (
+                self.get(row.merged_into_id)
+                if row.merged_into_id
+                else Known(row.id, *own, row.term_days, has_code=not row.code_is_generated)
+            )
+            self._index(self._by_id[row.id], own)
 
     def _index(self, known: Known, party: Party) -> None:
         if party.code:
@@ -94,6 +132,8 @@ class Recogniser:
 
     def get(self, customer_id: int) -> Known:
         """A merged record leads to the one that was kept."""
+        if customer_id not in self._by_id:
+            self._take(self._tx.first(_BY_ID, id=customer_id))
         return self._by_id[customer_id]
 
     @property
@@ -106,6 +146,8 @@ class Recogniser:
 
     def find(self, party: Party) -> Known | None:
         """Only a certain match. Nothing is asked, learnt or reported."""
+        if party not in self._sought:
+            self._look_up([party])
         if known := self._by_code.get(code_key(party.code)) or self._by_alias.get(party_key(party)):
             return known
         matches = self._exact(party)
@@ -118,6 +160,7 @@ class Recogniser:
         places: dict[Party, Place] = {}
         for party, place in mentions:
             places.setdefault(party, place)
+        self._look_up(places)
         found: dict[Party, Known] = {}
         for party in sorted(places, key=self._certainty, reverse=True):
             known = self.find(party) or self._doubtful(party, places[party], create)
@@ -184,10 +227,13 @@ class Recogniser:
 
     @cached_property
     def _all_have_codes(self) -> bool:
-        return all(known.has_code for known in self._by_id.values())
+        in_hand = all(known.has_code for known in self._by_id.values())
+        return in_hand and not self._tx.first(_ANY_GENERATED)
 
     @cached_property
     def _similar(self) -> SimilarNames[Known]:
+        for row in self._tx.all(_EVERYONE):
+            self._take(row)
         similar = SimilarNames[Known]()
         for known in dict.fromkeys(self._by_id.values()):
             similar.add(known.name, known)

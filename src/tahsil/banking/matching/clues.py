@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -45,19 +46,30 @@ class Directory:
         self.names = NameIndex()
         self.names.add(OURSELVES, own_name)
         self.by_tax_id: dict[str, list[int]] = defaultdict(list)
-        self.by_iban: dict[str, list[int]] = defaultdict(list)
+        self.by_iban: dict[str, tuple[int, ...]] = {}
         self.by_code: dict[str, Party] = {}
         self.by_reference: dict[str, Party] = {}
         self.reference_shapes: set[tuple[str, int]] = set()
         for party in parties:
             self._add(party)
 
-    def _add(self, party: Party) -> None:
-        self.names.add(party.id, party.name)
+    def taught(self, parties: Iterable[Party]) -> "Directory":
+        """A copy that also knows these customers' payers."""
+        other = copy(self)
+        other.names, other.by_iban = self.names.copy(), self.by_iban.copy()
+        for party in parties:
+            other._add_payers(party)
+        return other
+
+    def _add_payers(self, party: Party) -> None:
         for name in party.payer_names:
             self.names.add(party.id, name, learned=True)
         for iban in party.ibans:
-            self.by_iban[iban].append(party.id)
+            self.by_iban[iban] = (*self.by_iban.get(iban, ()), party.id)
+
+    def _add(self, party: Party) -> None:
+        self.names.add(party.id, party.name)
+        self._add_payers(party)
         if party.tax_id and party.tax_id != self.own_tax_id and identifies_someone(party.tax_id):
             self.by_tax_id[party.tax_id].append(party.id)
         if reference := compact(party.reference or ""):

@@ -5,10 +5,10 @@ are kept in a tree of words, so the work depends on the description and not on t
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -31,6 +31,7 @@ _LEGAL_STEMS = {
 }
 _COMPANY_TYPES = frozenset({"as", "ltd", "koll"})
 _NAME_PARTS = re.compile(r"\s[-/]\s|[()]")
+_OF_A_FIRM = re.compile(r"\b(?:ltd|san|tic|a\.ş)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,31 +66,62 @@ class _Walk:
     fit: float
 
 
+class _Spelling(NamedTuple):
+    customer_id: int
+    text: str
+    learned: bool
+    surname_first: bool = False
+
+
 class NameIndex:
+    """The branch for a first word is grown when a line first has that word."""
+
     def __init__(self) -> None:
-        self._root = Node()
-        self._misspelt: dict[str, list[str]] = defaultdict(list)
+        self._spellings: dict[str, list[_Spelling]] = {}
+        self._misspelt: dict[str, tuple[str, ...]] = {}
+        self._branches: dict[str, Node] = {}
         self._first_words: dict[str, list[tuple[str, float]]] = {}
+
+    def copy(self) -> "NameIndex":
+        """To add to, while others go on searching this one."""
+        other = NameIndex()
+        other._spellings = {first: own.copy() for first, own in self._spellings.items()}
+        other._misspelt = self._misspelt.copy()
+        return other
 
     def add(self, customer_id: int, name: str, *, learned: bool = False) -> None:
         """`Ali Kaya - Kaya Tuhafiye` is also known by each half, and a person by surname first."""
-        self._first_words.clear()
         parts = _NAME_PARTS.split(name)
-        for index, spelling in enumerate([name, *parts] if len(parts) > 1 else parts):
-            words, legal = _trade_words(spelling)
+        head, _space, rest = name.partition(" ")
+        if len(parts) == 1 and _OF_A_FIRM.search(rest) and (first := _trade_words(head)[0]):
+            self._file(first[0], _Spelling(customer_id, name, learned))
+            return
+        for index, text in enumerate([name, *parts] if len(parts) > 1 else parts):
+            words, legal = _trade_words(text)
             if len(words) > (1 if index else 0):
-                self._insert(words, Entry(customer_id, len(words), legal, learned))
+                self._file(words[0], _Spelling(customer_id, text, learned))
             if len(words) == 2 and not legal:
-                self._insert(words[::-1], Entry(customer_id, 2, legal, learned))
+                self._file(words[1], _Spelling(customer_id, text, learned, surname_first=True))
 
-    def _insert(self, words: tuple[str, ...], entry: Entry) -> None:
-        if words[0] not in self._root.children and len(words[0]) >= _TYPO_LETTERS_MIN:
-            for shorter in _without_one_letter(words[0]):
-                self._misspelt[shorter].append(words[0])
-        node = self._root
-        for word in words:
-            node = node.children.get(word) or node.children.setdefault(word, Node())
-            node.entries.append(entry)
+    def _file(self, first: str, spelling: _Spelling) -> None:
+        if first not in self._spellings and len(first) >= _TYPO_LETTERS_MIN:
+            for shorter in _without_one_letter(first):
+                self._misspelt[shorter] = (*self._misspelt.get(shorter, ()), first)
+        self._spellings.setdefault(first, []).append(spelling)
+        self._branches.pop(first, None)
+        self._first_words.clear()
+
+    def _branch(self, first: str) -> Node:
+        if first not in self._branches:
+            root = Node()
+            for spelling in self._spellings[first]:
+                words, legal = _trade_words(spelling.text)
+                node, entry = root, Entry(spelling.customer_id, len(words), legal, spelling.learned)
+                for word in words[::-1] if spelling.surname_first else words:
+                    node = node.children.get(word) or node.children.setdefault(word, Node())
+                    node.entries.append(entry)
+            self._branches[first] = root.children[first]
+        return self._branches[first]
 
     def find(self, text: Words) -> dict[int, Sighting]:
         """Each customer's best sighting. One that lies inside a longer name is dropped."""
@@ -110,26 +142,25 @@ class NameIndex:
 
     def _begin(self, text: Words, start: int) -> Iterator[_Walk]:
         word, following = text.words[start], text.at(start + 1)
-        children = self._root.children
-        if following and word + following in children:
-            yield _Walk(children[word + following], 1, start + 2, 0.9)
+        if following and word + following in self._spellings:
+            yield _Walk(self._branch(word + following), 1, start + 2, 0.9)
         if word.isdigit():
-            if word in children:
-                yield _Walk(children[word], 1, start + 1, 1.0)
+            if word in self._spellings:
+                yield _Walk(self._branch(word), 1, start + 1, 1.0)
             return
         if word not in self._first_words:
             self._first_words[word] = self._readings(word)
         for first, fit in self._first_words[word]:
-            node = children[first]
+            node = self._branch(first)
             if fit != _RUN_ON:
                 yield _Walk(node, 1, start + 1, fit)
             elif (second := _run_on(node, word[len(first) :])) is not None:
                 yield _Walk(second[0], 1 + second[1], start + 1, fit)
 
     def _readings(self, word: str) -> list[tuple[str, float]]:
-        children = self._root.children
-        readings = [(word[:n], _RUN_ON) for n in range(2, len(word) - 2) if word[:n] in children]
-        if word in children:
+        firsts = self._spellings
+        readings = [(word[:n], _RUN_ON) for n in range(2, len(word) - 2) if word[:n] in firsts]
+        if word in firsts:
             return [(word, 1.0), *readings]
         if len(word) >= _TYPO_LETTERS_MIN - 1 and word not in FILLER:
             near = {w for key in _without_one_letter(word) for w in self._misspelt.get(key, ())}

@@ -48,8 +48,8 @@ def _line(id: int, search: Search, tx: Tx) -> View:
         ids = [id for id in (search.customer_id or row.customer_id, *search.also) if id]
         values["offers"] = splitting.offers(tx, row, ids, search.q)
         if search.customer_id:
-            recorded = Recorded(tx, row.booked_on, row.booked_on)
-            values["recorded"] = recorded.like(row, [search.customer_id])
+            asked = row, [search.customer_id]
+            values["recorded"] = Recorded(tx, [asked]).like(*asked)
     elif decisions.is_open_payout(row):
         values["in_transit"] = payouts.in_transit(tx, row)[-300:]
     payment_ids = overview.payments_of(tx, id)
