@@ -21,7 +21,7 @@ from tahsil.core.days import LAST_DAY, format_day, require_plausible
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money
-from tahsil.db.functions import total
+from tahsil.db.functions import count_up_to, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -29,7 +29,6 @@ from tahsil.ledger import journal
 from tahsil.payments.by_hand import Typed
 from tahsil.payments.tables import payments
 
-_COUNTED_MAX = 1000
 _line = bank_lines.c
 _LAST_DAY = Query(select(func.max(bank_statements.c.last_on)).where(mine(bank_statements)))
 _is_likely = (
@@ -54,10 +53,9 @@ _TALLY = Query(
         mine(bank_lines), _line.status == bindparam("status"), _line.booked_on <= bindparam("day")
     )
 )
-_first_waiting = (
-    select(_line.id).where(mine(bank_lines), _line.status == REVIEW).limit(_COUNTED_MAX)
+_WAITING_COUNT = Query(
+    count_up_to(select(_line.id).where(mine(bank_lines), _line.status == REVIEW))
 )
-_WAITING_COUNT = Query(select(func.count()).select_from(_first_waiting.subquery()))
 _NEAR = Query(
     select(bank_lines)
     .where(

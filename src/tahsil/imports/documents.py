@@ -35,6 +35,7 @@ _FACTS = (
 STANDING = select(*invoices.c[_FACTS]).where(
     mine(invoices), invoices.c.status != invoice_service.UNDONE
 )
+_ANY = Query(STANDING.limit(1))
 _BY_NUMBER = Query(
     union(
         STANDING.where(among(invoices.c.number_key, "of")),
@@ -71,6 +72,10 @@ def by_number(tx: Tx, keys: Iterable[str]) -> dict[str, list[Row]]:
         for key in {row.number_key, row.legal_number_key}:
             found.setdefault(key, []).append(row)
     return found
+
+
+def has_any(tx: Tx) -> bool:
+    return tx.first(_ANY) is not None
 
 
 def term_of(tx: Tx, known: Known) -> timedelta:

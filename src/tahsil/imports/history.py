@@ -4,10 +4,10 @@ from datetime import date, timedelta
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, delete, func, select
 
 from tahsil.core.i18n import N_
-from tahsil.db.functions import total
+from tahsil.db.functions import among, total
 from tahsil.db.ids import ID_MAX
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -70,6 +70,9 @@ _CHANGES = Query(
     )
     .order_by(import_changes.c.id.desc())
     .limit(bindparam("most"))
+)
+_FORGET = Query(
+    delete(import_changes).where(mine(import_changes), among(import_changes.c.id, "ids"))
 )
 
 
@@ -161,6 +164,5 @@ def note_change(
 def take_changes(tx: Tx, import_id: int, subject: str, most: int) -> list[Row]:
     """The latest changes, for the caller to put back. They are forgotten."""
     changes = tx.all(_CHANGES, import_id=import_id, subject=subject, most=most)
-    for change in changes:
-        tx.delete(import_changes, id=change.id)
+    tx.run(_FORGET, ids=[change.id for change in changes])
     return changes

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import and_, bindparam, delete, select
 
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import N_, _
-from tahsil.db.functions import among
+from tahsil.db.functions import among, count_up_to
+from tahsil.db.ids import ID_MAX
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -34,6 +35,9 @@ _OF_IMPORT = Query(
     .limit(bindparam("most"))
     .offset(bindparam("skip"))
 )
+_FORGET = Query(
+    delete(listed_invoices).where(mine(listed_invoices), among(listed_invoices.c.id, "ids"))
+)
 _proposed = (
     select(listed_invoices)
     .join(invoices, and_(mine(invoices), invoices.c.id == listed_invoices.c.invoice_id))
@@ -43,8 +47,12 @@ _proposed = (
         invoices.c.status == invoice_service.ISSUED,
     )
 )
-_PROPOSED = Query(_proposed.order_by(listed_invoices.c.id))
-_PROPOSED_COUNT = Query(select(func.count()).select_from(_proposed.subquery()))
+_PROPOSED = Query(
+    _proposed.where(listed_invoices.c.id > bindparam("after"))
+    .order_by(listed_invoices.c.id)
+    .limit(bindparam("most"))
+)
+_PROPOSED_COUNT = Query(count_up_to(_proposed))
 
 
 class Listed(NamedTuple):
@@ -70,7 +78,7 @@ def by_key(tx: Tx, keys: Iterable[str]) -> dict[str, list[Row]]:
 
 
 def of_import(tx: Tx, import_id: int, most: int | None, skip: int = 0) -> list[Row]:
-    return tx.all(_OF_IMPORT, import_id=import_id, most=most or 2**31 - 1, skip=skip)
+    return tx.all(_OF_IMPORT, import_id=import_id, most=most or ID_MAX, skip=skip)
 
 
 def add(tx: Tx, rows: list[Listed]) -> None:
@@ -85,12 +93,12 @@ def forget(tx: Tx, import_id: int, most: int) -> int:
     for row in rows:
         if row.ettn and row.invoice_id:
             tx.update(invoices, row.invoice_id, ettn=None)
-        tx.delete(listed_invoices, id=row.id)
+    tx.run(_FORGET, ids=[row.id for row in rows])
     return len(rows)
 
 
-def proposed_cancellations(tx: Tx) -> list[Row]:
-    return tx.all(_PROPOSED)
+def proposed_cancellations(tx: Tx, most: int = ID_MAX, after: int = 0) -> list[Row]:
+    return tx.all(_PROPOSED, most=most, after=after)
 
 
 def count_proposed_cancellations(tx: Tx) -> int:

@@ -191,7 +191,7 @@ def _finish(tx: Tx, request: Request, files: Files, importer: Importer[Any]) -> 
     id, outcome = importer.import_id, importer.outcome
     importer.finish(tx)
     outcome.id, outcome.warnings = id, importer.reading.warning_texts()
-    history.save(tx, id, state=history.DONE, outcome=outcome)
+    history.save(tx, id, state=history.DONE, outcome=outcome.abridged())
     tx.delete(import_files, import_id=id)
     for shape in importer.reading.shapes if request.columns else ():
         earlier = importer.reading.hints.remembered.get(shape.signature, {})

@@ -7,8 +7,6 @@ imports = tenant_table(
     text("state"),
     json("files"),
     text("digest", default=""),  # of the files and the request, to know a second run of the same
-    json("request"),
-    json("outcome", null=True),
     day("opening_day", null=True),
     integer("imported", default=0),
     integer("done", default=0),
@@ -18,6 +16,9 @@ imports = tenant_table(
     text("author"),
     instant("created_at"),
     instant("touched_at"),
+    # Last, so that SQLite reaches the other columns without reading through them.
+    json("request"),
+    json("outcome", null=True),
     index("imports_state", "state"),
 )
 

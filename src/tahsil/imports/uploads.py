@@ -188,7 +188,7 @@ def _stop(session: Session, record: Row, outcome: Outcome) -> None:
         if not tx.find(imports, id=record.id) or history.lock(tx, record.id).state != record.state:
             return
         if record.state in history.DRAFTS:
-            history.save(tx, record.id, state=history.PREVIEW, outcome=outcome)
+            history.save(tx, record.id, state=history.PREVIEW, outcome=outcome.abridged())
             return
         is_undo = record.state in (history.TO_UNDO, history.UNDOING)
         state = history.PART_UNDONE if is_undo else history.UNFINISHED

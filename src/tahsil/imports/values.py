@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tahsil.files.reading import Problem, Shape
 
@@ -10,6 +11,7 @@ from tahsil.files.reading import Problem, Shape
 APART = ""
 # In place of a name: the answer to every question that has no other.
 EVERYONE = "*"
+_KEPT_MAX = 1000
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -81,6 +83,11 @@ class Outcome(Struct, kw_only=True):
     @property
     def is_ready(self) -> bool:
         return not (self.errors or self.unanswered)
+
+    def abridged(self) -> "Outcome":
+        """For storing: a statement's every line is in the queue, and would slow this record."""
+        extra = {k: v[:_KEPT_MAX] if isinstance(v, list) else v for k, v in self.extra.items()}
+        return replace(self, extra=extra)
 
     def summary(self) -> dict[str, Any]:
         return {

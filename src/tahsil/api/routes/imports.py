@@ -107,6 +107,7 @@ def one(tx: Tx, id: int) -> Import:
 
     It has settled once its state is `preview`, `done`, `undone`, `unfinished` or `part_undone`.
     After a dry run, an error or an open question it is `preview`, and nothing was written.
+    A list in `details` holds its first 1,000 items.
     """
     record = history.get(tx, id)
     outcome = history.outcome_of(record) or Outcome()
@@ -166,13 +167,11 @@ def discard(tx: Tx, id: int) -> None:
 @route("GET", "/imports/cancellations", Permission.READ_COMPANY)
 def cancellations(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[ProposedCancellation]:
     """Invoices that stand in the books, and that a later file marks as cancelled."""
-    start = after(cursor)
     proposals = [
         ProposedCancellation(
             str(r.id), str(r.invoice_id), r.number, r.issued_on, r.currency, r.payable
         )
-        for r in listed.proposed_cancellations(tx)
-        if r.id > start
+        for r in listed.proposed_cancellations(tx, limit + 1, after(cursor))
     ]
     return page_of(proposals, limit)
 

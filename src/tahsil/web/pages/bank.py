@@ -19,7 +19,7 @@ from tahsil.files import table
 from tahsil.people.roles import Permission
 from tahsil.serving import bank_queue
 from tahsil.web import slots
-from tahsil.web.listing import PAGES_MAX, Column, Listing
+from tahsil.web.listing import PAGES_MAX, Column, Listing, Totals
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
@@ -79,7 +79,7 @@ def _lines(visit: Visit, filters: Filters, tx: Tx) -> View:
         values["previous_url"] = visit.url(page=number - 1) if number > 1 else None
         values["next_url"] = visit.url(page=number + 1) if len(rows) > queue.PAGE_SIZE else None
     if filters.status not in UNDECIDED or "export" in visit.query:
-        values["listing"] = _listing(visit, filters, tx)
+        values["listing"] = _listing(visit, filters)
     return View(
         "bank/lines.html",
         filters=filters,
@@ -91,10 +91,14 @@ def _lines(visit: Visit, filters: Filters, tx: Tx) -> View:
     )
 
 
-def _listing(visit: Visit, filters: Filters, tx: Tx) -> Listing:
+def _listing(visit: Visit, filters: Filters) -> Listing:
     kind = filters.kind.value if filters.kind and filters.status == OTHER else None
     selection = queue.Selection(filters.status, kind, filters.q, filters.first, filters.last)
-    count, totals = selection.totals(tx)
+
+    def tally() -> tuple[int, Totals]:
+        count, totals = selection.totals(visit.tx)
+        return count, {"amount": totals}
+
     about = Column("customer_name", N_("Customer"), note=_invoices, css="wide-only")
     if filters.status == OTHER:
         about = Column(
@@ -111,14 +115,13 @@ def _listing(visit: Visit, filters: Filters, tx: Tx) -> Listing:
             css="bank-text",
         ),
         about,
-        Column("amount", N_("Amount"), table.Kind.AMOUNT, sortable=True),
+        Column("amount", N_("Amount"), table.Kind.AMOUNT, sortable=True, total=True),
     ]
     return Listing(
         _("Bank lines"),
         columns,
         lambda *order: selection.rows(visit.tx, *order),
-        count=count,
-        totals={"amount": totals},
+        tally=tally,
         sort="-booked_on",
     )
 

@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import N_, _
-from tahsil.db.query import Query, Row
+from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.sources import FILE_BYTES_MAX, MEGABYTE
 from tahsil.files.table import Kind
-from tahsil.imports import history, kinds, listed, uploads
+from tahsil.imports import documents, history, kinds, listed, uploads
 from tahsil.imports.chunks import Session
-from tahsil.imports.documents import STANDING
 from tahsil.imports.values import Outcome, Request
 from tahsil.people.roles import Permission
 from tahsil.web import import_form, slots
@@ -24,7 +23,6 @@ from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
 _PROPOSALS_SHOWN = 50
-_ANY_DEBT = Query(STANDING.limit(1))
 _TONES = {
     history.DONE: "good",
     history.PREVIEW: "warn",
@@ -46,7 +44,7 @@ class Dropped(msgspec.Struct):
 def first_import(visit: Visit) -> slots.Step:
     text = _("Drop the Excel sheet that you keep, or your invoices, just as they are.")
     return slots.Step(
-        _("Bring in what you are owed"), text, "/imports", visit.tx.first(_ANY_DEBT) is not None
+        _("Bring in what you are owed"), text, "/imports", documents.has_any(visit.tx)
     )
 
 
@@ -75,7 +73,7 @@ def every_import(visit: Visit) -> View:
     return View(
         "imports/list.html",
         listing=Listing(_("Past imports"), columns, history.latest(tx), sort="-created_at"),
-        proposals=listed.proposed_cancellations(tx)[:_PROPOSALS_SHOWN],
+        proposals=listed.proposed_cancellations(tx, _PROPOSALS_SHOWN),
         kinds=kinds.KINDS.values(),
         limit=FILE_BYTES_MAX // MEGABYTE,
     )

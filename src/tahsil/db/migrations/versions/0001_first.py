@@ -19,8 +19,11 @@ def table(name: str, *parts: Any) -> None:
 
 
 def tenant_table(name: str, own_key: list[str], *parts: Any) -> None:
-    company = ForeignKeyConstraint(["company_id"], ["companies.id"])
-    table(name, integer("company_id"), *parts, key("company_id", *own_key), company)
+    table(name, integer("company_id"), *parts, key("company_id", *own_key))
+
+
+def company() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["company_id"], ["companies.id"])
 
 
 def upgrade() -> None:
@@ -83,6 +86,7 @@ tenant_table(
     text("key_hash"),
     text("ending"),
     instant("created_at"),
+    company(),
     index("api_keys_hash", "key_hash", unique=True, across_companies=True),
 )
 tenant_table(
@@ -94,6 +98,7 @@ tenant_table(
     text("action"),
     integer("subject_id", null=True),
     json("details"),
+    company(),
     index("audit_log_actor", "actor", "id"),
 )
 tenant_table(
@@ -105,9 +110,10 @@ tenant_table(
     text("currency"),
     text("account_code"),
     flag("is_shown_to_payers"),
+    company(),
     index("bank_accounts_number", "number", "currency", unique=True),
 )
-tenant_table("bank_marks", ["company_id"], integer("entry_id"), integer("digest"))
+tenant_table("bank_marks", ["company_id"], integer("entry_id"), integer("digest"), company())
 tenant_table(
     "channel_accounts",
     ["channel"],
@@ -115,9 +121,17 @@ tenant_table(
     text("sealed_account"),
     text("fault"),
     instant("resting_until", null=True),
+    company(),
 )
-tenant_table("column_maps", ["signature", "kind"], text("signature"), text("kind"), json("columns"))
-tenant_table("counters", ["name"], text("name"), integer("value"))
+tenant_table(
+    "column_maps",
+    ["signature", "kind"],
+    text("signature"),
+    text("kind"),
+    json("columns"),
+    company(),
+)
+tenant_table("counters", ["name"], text("name"), integer("value"), company())
 tenant_table(
     "customers",
     ["id"],
@@ -143,6 +157,7 @@ tenant_table(
     integer("merged_into_id", null=True),
     integer("import_id", null=True),
     instant("created_at"),
+    company(),
     refers("merged_into_id", "customers"),
     index("customers_code", "code_key", unique=True),
     index("customers_merged", "merged_into_id", where="merged_into_id IS NOT NULL"),
@@ -167,6 +182,7 @@ tenant_table(
     text("memo"),
     text("author"),
     instant("recorded_at"),
+    company(),
     refers("reverses_id", "entries"),
     index("entries_booked", "booked_on", "kind"),
     index("entries_document", "document_id", where="document_id IS NOT NULL"),
@@ -180,6 +196,7 @@ tenant_table(
     text("currency"),
     decimal("rate"),
     day("bulletin_on", null=True),
+    company(),
 )
 tenant_table(
     "imports",
@@ -189,8 +206,6 @@ tenant_table(
     text("state"),
     json("files"),
     text("digest"),
-    json("request"),
-    json("outcome", null=True),
     day("opening_day", null=True),
     integer("imported"),
     integer("done"),
@@ -200,6 +215,9 @@ tenant_table(
     text("author"),
     instant("created_at"),
     instant("touched_at"),
+    json("request"),
+    json("outcome", null=True),
+    company(),
     index("imports_state", "state"),
 )
 tenant_table(
@@ -211,6 +229,7 @@ tenant_table(
     text("detail"),
     instant("at"),
     text("actor"),
+    company(),
     index("invoice_events_invoice", "invoice_id"),
 )
 tenant_table(
@@ -224,9 +243,12 @@ tenant_table(
     flag("has_everything"),
     text("author"),
     instant("created_at"),
+    company(),
     index("journal_exports_number", "number", unique=True),
 )
-tenant_table("link_generations", ["subject_id"], integer("subject_id"), integer("generation"))
+tenant_table(
+    "link_generations", ["subject_id"], integer("subject_id"), integer("generation"), company()
+)
 tenant_table(
     "mailings",
     ["id"],
@@ -236,12 +258,14 @@ tenant_table(
     day("as_of"),
     text("author"),
     instant("created_at"),
+    company(),
 )
 tenant_table(
     "memberships",
     ["user_id"],
     integer("user_id"),
     text("role"),
+    company(),
     ForeignKeyConstraint(["user_id"], ["users.id"]),
     index("memberships_user", "user_id", across_companies=True),
 )
@@ -260,6 +284,7 @@ tenant_table(
     instant("lease_until", null=True),
     text("last_error", null=True),
     instant("created_at"),
+    company(),
     index("outbox_due", "state", "run_at", across_companies=True),
     index("outbox_key", "kind", "key", unique=True),
 )
@@ -273,9 +298,10 @@ tenant_table(
     flag("is_offered"),
     integer("amount_max", null=True),
     instant("saved_at"),
+    company(),
     index("provider_accounts_provider", "provider", unique=True),
 )
-tenant_table("reminder_sequences", ["id"], integer("id"), text("name"), json("steps"))
+tenant_table("reminder_sequences", ["id"], integer("id"), text("name"), json("steps"), company())
 tenant_table(
     "requests_done",
     ["key_hash"],
@@ -283,6 +309,7 @@ tenant_table(
     integer("digest"),
     text("answer", null=True),
     instant("expires_at", null=True),
+    company(),
     index(
         "requests_done_expiry", "expires_at", where="expires_at IS NOT NULL", across_companies=True
     ),
@@ -305,6 +332,7 @@ tenant_table(
     json("refunds"),
     instant("changed_at"),
     instant("expires_at"),
+    company(),
 )
 tenant_table(
     "sessions",
@@ -315,11 +343,12 @@ tenant_table(
     text("device"),
     instant("created_at"),
     instant("expires_at"),
+    company(),
     ForeignKeyConstraint(["user_id"], ["users.id"]),
     index("sessions_token", "token_hash", unique=True, across_companies=True),
     index("sessions_user", "user_id", across_companies=True),
 )
-tenant_table("settings", ["name"], text("name"), json("value"))
+tenant_table("settings", ["name"], text("name"), json("value"), company())
 tenant_table(
     "webhook_endpoints",
     ["id"],
@@ -331,6 +360,7 @@ tenant_table(
     text("problem"),
     instant("called_at", null=True),
     instant("resting_until", null=True),
+    company(),
 )
 tenant_table(
     "bank_lines",
@@ -364,6 +394,7 @@ tenant_table(
     text("decided_by", null=True),
     instant("decided_at", null=True),
     refers("account_id", "bank_accounts"),
+    company(),
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
     index("bank_lines_identity", "account_id", "booked_on", "amount", "ordinal", unique=True),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
@@ -381,6 +412,7 @@ tenant_table(
     integer("closing", null=True),
     integer("import_id", null=True),
     refers("account_id", "bank_accounts"),
+    company(),
     index("bank_statements_last", "last_on"),
 )
 tenant_table(
@@ -395,6 +427,7 @@ tenant_table(
     text("note"),
     day("invoices_due_on", null=True),
     refers("customer_id", "customers"),
+    company(),
 )
 tenant_table(
     "call_tasks",
@@ -407,6 +440,7 @@ tenant_table(
     instant("created_at"),
     day("closed_on", null=True),
     refers("customer_id", "customers"),
+    company(),
     index("call_tasks_customer", "customer_id", "closed_on"),
     index("call_tasks_open", "customer_id", unique=True, where="closed_on IS NULL"),
 )
@@ -432,6 +466,7 @@ tenant_table(
     instant("expires_at", null=True),
     instant("poll_at", null=True),
     refers("customer_id", "customers"),
+    company(),
     index("checkouts_customer", "customer_id"),
     index("checkouts_poll", "poll_at", where="poll_at IS NOT NULL"),
     index("checkouts_request", "request_key", unique=True, where="request_key IS NOT NULL"),
@@ -467,6 +502,7 @@ tenant_table(
     integer("import_id", null=True),
     refers("bank_account_id", "bank_accounts"),
     refers("customer_id", "customers"),
+    company(),
     refers("id", "entries"),
     index("cheques_changed", "state_on"),
     index("cheques_customer", "customer_id"),
@@ -487,6 +523,7 @@ tenant_table(
     flag("gets_sms"),
     flag("gets_whatsapp"),
     refers("customer_id", "customers"),
+    company(),
     index("contacts_customer", "customer_id"),
 )
 tenant_table(
@@ -499,6 +536,7 @@ tenant_table(
     text("author"),
     instant("created_at"),
     refers("customer_id", "customers"),
+    company(),
     index("conversations_customer", "customer_id"),
 )
 tenant_table(
@@ -508,6 +546,7 @@ tenant_table(
     integer("customer_id"),
     integer("import_id"),
     refers("customer_id", "customers"),
+    company(),
 )
 tenant_table(
     "customer_notes",
@@ -518,6 +557,7 @@ tenant_table(
     text("author"),
     instant("at"),
     refers("customer_id", "customers"),
+    company(),
     index("customer_notes_customer", "customer_id"),
 )
 tenant_table(
@@ -534,6 +574,7 @@ tenant_table(
     text("author"),
     instant("saved_at"),
     refers("customer_id", "customers"),
+    company(),
 )
 tenant_table(
     "exported_entries",
@@ -541,6 +582,7 @@ tenant_table(
     integer("entry_id"),
     integer("export_number"),
     refers("entry_id", "entries"),
+    company(),
 )
 tenant_table(
     "import_changes",
@@ -551,6 +593,7 @@ tenant_table(
     integer("subject_id"),
     json("before", null=True),
     json("after", null=True),
+    company(),
     refers("import_id", "imports"),
     index("import_changes_import", "import_id", "subject"),
 )
@@ -561,6 +604,7 @@ tenant_table(
     integer("import_id"),
     text("name"),
     blob("data"),
+    company(),
     refers("import_id", "imports"),
     index("import_files_import", "import_id"),
 )
@@ -593,6 +637,7 @@ tenant_table(
     instant("created_at"),
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
+    company(),
     refers("original_id", "invoices"),
     index("invoices_cancelled", "issued_on", where="status = 'cancelled'"),
     index("invoices_credits", "issued_on", where="kind IN ('credit_note', 'opening_credit')"),
@@ -623,6 +668,7 @@ tenant_table(
     day("settled_on", null=True),
     CheckConstraint("role IN ('receivable', 'doubtful', 'credit')", name="items_role"),
     refers("customer_id", "customers"),
+    company(),
     index("items_customer", "customer_id"),
     index("items_document", "document_id"),
     index("items_foreign", "currency", where="currency <> 'TRY'"),
@@ -637,6 +683,7 @@ tenant_table(
     day("since"),
     decimal("percent"),
     refers("agreed_with_id", "customers"),
+    company(),
 )
 tenant_table(
     "letters",
@@ -656,6 +703,7 @@ tenant_table(
     instant("mailed_at", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
+    company(),
     index("letters_customer", "customer_id"),
     index("letters_day", "as_of", "state"),
 )
@@ -668,6 +716,7 @@ tenant_table(
     flag("is_done"),
     text("problem"),
     refers("customer_id", "customers"),
+    company(),
     refers("mailing_id", "mailings"),
     index("mailing_rows_todo", "mailing_id", "is_done"),
 )
@@ -691,6 +740,7 @@ tenant_table(
     instant("created_at"),
     instant("sent_at", null=True),
     refers("customer_id", "customers"),
+    company(),
     index("messages_customer", "customer_id"),
     index("messages_document", "document_id", where="document_id IS NOT NULL"),
     index("messages_provider", "provider_id", where="provider_id IS NOT NULL"),
@@ -717,6 +767,7 @@ tenant_table(
     integer("import_id", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
+    company(),
     refers("id", "entries"),
     index("payments_customer", "customer_id", "paid_on"),
     index("payments_foreign", "amount", where="currency <> 'TRY'"),
@@ -742,6 +793,7 @@ tenant_table(
     text("author"),
     instant("created_at"),
     refers("customer_id", "customers"),
+    company(),
     index("promises_customer", "customer_id"),
     index("promises_state", "state"),
 )
@@ -751,6 +803,7 @@ tenant_table(
     integer("customer_id"),
     integer("sequence_id", null=True),
     refers("customer_id", "customers"),
+    company(),
     refers("sequence_id", "reminder_sequences"),
 )
 tenant_table(
@@ -768,10 +821,13 @@ tenant_table(
     integer("lira"),
     text("note"),
     refers("customer_id", "customers"),
+    company(),
     refers("id", "entries"),
     refers("to_customer_id", "customers"),
 )
-tenant_table("attachments", ["id"], integer("id"), blob("content"), refers("id", "messages"))
+tenant_table(
+    "attachments", ["id"], integer("id"), blob("content"), company(), refers("id", "messages")
+)
 tenant_table(
     "bank_links",
     ["id"],
@@ -779,6 +835,7 @@ tenant_table(
     integer("line_id"),
     text("role"),
     flag("is_foreseen"),
+    company(),
     refers("id", "entries"),
     refers("line_id", "bank_lines"),
     index("bank_links_line", "line_id"),
@@ -792,6 +849,7 @@ tenant_table(
     text("kind"),
     text("value"),
     refers("customer_id", "customers"),
+    company(),
     refers("line_id", "bank_lines"),
     index("bank_payers_line", "line_id"),
 )
@@ -807,6 +865,7 @@ tenant_table(
     instant("resolved_at", null=True),
     text("resolution"),
     refers("checkout_id", "checkouts"),
+    company(),
     index("card_conflicts_once", "checkout_id", "fact", "theirs", unique=True),
 )
 tenant_table(
@@ -819,6 +878,7 @@ tenant_table(
     text("charge_key", null=True),
     instant("received_at"),
     refers("checkout_id", "checkouts"),
+    company(),
     index("card_events_charge", "charge_key", where="charge_key IS NOT NULL"),
     index("card_events_checkout", "checkout_id", where="checkout_id IS NOT NULL"),
 )
@@ -836,6 +896,7 @@ tenant_table(
     text("card"),
     text("source"),
     instant("received_at"),
+    company(),
     refers("id", "checkouts"),
     refers("payment_id", "payments"),
     index("card_receipts_charge", "charge_key", "provider", where="charge_key IS NOT NULL"),
@@ -862,6 +923,7 @@ tenant_table(
     text("author"),
     instant("created_at"),
     instant("sent_at", null=True),
+    company(),
     refers("payment_id", "payments"),
     refers("surcharge_entry_id", "entries"),
     index("card_returns_charge", "charge_key", "provider"),
@@ -888,6 +950,7 @@ tenant_table(
     instant("recorded_at"),
     refers("bordro_id", "bordros"),
     refers("cheque_id", "cheques"),
+    company(),
     index("cheque_events_bordro", "bordro_id", where="bordro_id IS NOT NULL"),
     index("cheque_events_order", "cheque_id", "position", unique=True),
 )
@@ -905,6 +968,7 @@ tenant_table(
     text("outcome", null=True),
     instant("ended_at", null=True),
     refers("customer_id", "customers"),
+    company(),
     refers("invoice_id", "invoices"),
     index("disputes_customer", "customer_id"),
     index("disputes_open", "invoice_id", unique=True, where="ended_at IS NULL"),
@@ -921,6 +985,7 @@ tenant_table(
     flag("is_provided_for"),
     integer("secured"),
     refers("customer_id", "customers"),
+    company(),
     refers("id", "invoices"),
 )
 tenant_table(
@@ -941,6 +1006,7 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
     refers("excess_id", "invoices"),
+    company(),
     index("exchange_invoices_number", "number_key"),
 )
 tenant_table(
@@ -949,6 +1015,7 @@ tenant_table(
     integer("id"),
     json("lines"),
     json("content", null=True),
+    company(),
     refers("id", "invoices"),
 )
 tenant_table(
@@ -964,6 +1031,7 @@ tenant_table(
     text("author"),
     instant("decided_at"),
     refers("customer_id", "customers"),
+    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -979,6 +1047,7 @@ tenant_table(
     integer("entry_id", null=True),
     integer("import_id", null=True),
     refers("customer_id", "customers"),
+    company(),
     refers("invoice_id", "invoices"),
     index("legal_invoices_invoice", "invoice_id"),
     index("legal_invoices_number", "number_key", unique=True),
@@ -1007,6 +1076,7 @@ tenant_table(
     CheckConstraint("source_id IS NULL OR item_id IS NOT NULL", name="lines_source"),
     refers("customer_id", "customers"),
     refers("entry_id", "entries", deferred=True),
+    company(),
     refers("item_id", "items"),
     refers("source_id", "items"),
     index("lines_of_cards", "detail", "booked_on", "lira", where="role = 'cards'"),
@@ -1027,6 +1097,7 @@ tenant_table(
     integer("payable"),
     integer("invoice_id", null=True),
     text("ettn", null=True),
+    company(),
     refers("import_id", "imports"),
     refers("invoice_id", "invoices"),
     index("listed_invoices_import", "import_id"),
@@ -1046,6 +1117,7 @@ tenant_table(
     instant("created_at"),
     instant("ended_at", null=True),
     refers("customer_id", "customers"),
+    company(),
     refers("invoice_id", "invoices"),
     index("pauses_customer", "customer_id"),
 )
@@ -1055,6 +1127,7 @@ tenant_table(
     integer("item_id"),
     integer("step"),
     day("day"),
+    company(),
     refers("item_id", "items"),
 )
 tenant_table(
@@ -1067,6 +1140,7 @@ tenant_table(
     text("call", null=True),
     flag("is_settled"),
     refers("customer_id", "customers"),
+    company(),
     refers("message_id", "messages"),
     index("reminders_daily", "day", "customer_id"),
     index("reminders_unsettled", "customer_id", "is_settled"),
@@ -1077,6 +1151,7 @@ tenant_table(
     integer("id"),
     integer("event_id"),
     refers("event_id", "cheque_events"),
+    company(),
     refers("id", "entries"),
     index("cheque_entries_event", "event_id"),
 )
@@ -1087,6 +1162,7 @@ tenant_table(
     integer("invoice_id"),
     integer("gain"),
     refers("exchange_invoice_id", "exchange_invoices"),
+    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -1095,6 +1171,7 @@ tenant_table(
     integer("charge_id"),
     integer("invoice_id"),
     refers("charge_id", "late_charges"),
+    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -1105,6 +1182,7 @@ tenant_table(
     integer("invoice_id"),
     integer("step"),
     integer("lira"),
+    company(),
     refers("item_id", "items"),
     refers("reminder_id", "reminders"),
 )
