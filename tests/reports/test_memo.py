@@ -83,12 +83,12 @@ def test_a_kept_forecast_follows_a_promise_and_counts_a_cheque_once(books, quart
 def test_the_dashboards_trends_agree_with_the_aging_of_each_day(demo):
     days = map(day, ("2026-09-30", "2026-10-31", "2026-11-30", "2026-12-31", "2027-01-04"))
     with demo.read() as tx:
-        summary = dashboard.summary(tx)
+        trends = dashboard.trends(tx)
         aged = [aging.aging(tx, each).whole for each in days]
         before = aging.aging(tx, day("2026-12-04")).whole
-    assert summary.overdue.history == [each.overdue for each in aged] and aged[-1].overdue
-    assert summary.open_items.history == [each.total for each in aged]
-    assert (summary.open_items.before, summary.overdue.before) == (before.total, before.overdue)
+    assert trends.overdue.history == [each.overdue for each in aged] and aged[-1].overdue
+    assert trends.open_items.history == [each.total for each in aged]
+    assert (trends.open_items.before, trends.overdue.before) == (before.total, before.overdue)
 
 
 def test_each_bar_of_the_journal_leads_to_its_entries(books, quarter):

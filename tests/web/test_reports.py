@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from tahsil.reports import registry
+from tahsil.reports import dashboard, registry
 from tests.support.reports import report
 
 only_sqlite = pytest.mark.parametrize("engine", ["sqlite"])
@@ -25,6 +25,23 @@ def test_the_first_page_says_what_is_open_late_and_collected(web, quarter):
     assert "Aralık 2026: Faturalanan ₺37.800,00, Tahsil edilen ₺16.000,00" in page.xpath(
         "//svg//a/@aria-label"
     )
+
+
+@only_sqlite
+def test_a_long_journals_first_page_comes_at_once_and_then_fills_in(
+    web, browse, quarter, monkeypatch
+):
+    viewer = web.signed_in("viewer")
+    whole = browse(viewer)
+    whole.goto("/")
+    monkeypatch.setattr(dashboard, "QUICK_ENTRIES_MAX", 5)
+
+    at_once = viewer.text("/")
+    assert "Açık alacak ₺72.800,00" in at_once and "Bu ay tahsil edilen …" in at_once
+    filled = browse(viewer)
+    filled.goto("/")
+    filled.wait_for_selector("[data-waits]", state="detached")
+    assert filled.inner_text("main") == whole.inner_text("main")
 
 
 @only_sqlite

@@ -16,8 +16,8 @@ from tahsil.files.table import Column, Kind, Table
 from tahsil.ledger import kinds
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import entries, items, lines
-from tahsil.reports import aging, memo, uncleared
-from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
+from tahsil.reports import memo, uncleared
+from tahsil.reports.chart import Bar, Chart, Series
 from tahsil.reports.dso import GIVING_UP
 from tahsil.reports.journal_sql import (
     CAUSE,
@@ -29,8 +29,17 @@ from tahsil.reports.journal_sql import (
     unsettled,
 )
 from tahsil.reports.measures import percentage
+from tahsil.reports.names import by_name
 from tahsil.reports.periods import Period
-from tahsil.reports.report import Answer, Figure, Overview, Question, to_customer
+from tahsil.reports.report import (
+    Answer,
+    Figure,
+    Overview,
+    Question,
+    customer_columns,
+    to_customer,
+    to_statement,
+)
 
 _CUSTOMERS_CHARTED = 8
 _source = items.alias("source")
@@ -102,10 +111,7 @@ def _sums(tx: Tx, period: Period, customer_id: int | None) -> list[tuple[int, in
 def answer(tx: Tx, question: Question) -> Answer:
     period = question.period
     found = collection(tx, period, question.customer_id)
-    listed = [(who, found[who.id]) for who in aging.names(tx, found)]
-
-    def to_statement(code: object) -> Link:
-        return to_report("statement", customer=code, start=period.first, end=period.last)
+    listed = list(by_name(tx, found))
 
     def overview() -> Overview:
         due, collected, held = (sum(own[n] for own in found.values()) for n in range(3))
@@ -118,15 +124,18 @@ def answer(tx: Tx, question: Question) -> Answer:
         ]
         behind = sorted(listed, key=lambda pair: pair[1].collected - pair[1].due)
         bars = [
-            Bar(who.name, [own.collected, own.due - own.collected], link=to_statement(who.code))
+            Bar(
+                who.name,
+                [own.collected, own.due - own.collected],
+                link=to_statement(who.code, period),
+            )
             for who, own in behind[:_CUSTOMERS_CHARTED]
         ]
         series = [Series(_("report|Collected")), Series(_("report|Not collected"), "muted")]
         return Overview(figures, Chart(_("Who is furthest behind"), series, bars, ranked=True))
 
     columns = [
-        Column(_("report|Code"), key="code"),
-        Column(_("report|Customer"), key="name"),
+        *customer_columns(),
         Column(_("report|Fell due"), Kind.MONEY, total=True, key="due"),
         Column(_("report|Collected"), Kind.MONEY, total=True, key="collected"),
         Column(
@@ -141,5 +150,5 @@ def answer(tx: Tx, question: Question) -> Answer:
     return Answer(
         Table("", columns, rows),
         overview,
-        lambda row: {"name": to_customer(row[-1]), "collected": to_statement(row[0])},
+        lambda row: {"name": to_customer(row[-1]), "collected": to_statement(row[0], period)},
     )

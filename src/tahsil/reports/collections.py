@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
+from typing import Any
 
-from sqlalchemy import and_, case, func, select
+from sqlalchemy import and_, case, select, union_all
 
 from tahsil.core.days import format_day
 from tahsil.core.i18n import N_, _
@@ -38,20 +39,20 @@ _WEEKS_CHARTED_MAX = 27
 
 @cache
 def _query(by_customer: bool) -> Query:
-    its_payment = payments.c.id == func.coalesce(entries.c.reverses_id, entries.c.id)
     came_in = payments.c.kind.in_([kinds.PAYMENT, kinds.RECOVERY])
-    lira = case((IS_REVERSAL, -payments.c.lira), else_=payments.c.lira)
-    found = (
-        select(
-            entries.c.booked_on.label("day"),
-            payments.c.method,
-            total(case((came_in, lira), else_=-lira)).label("lira"),
+    lira = total(case((came_in, payments.c.lira), else_=-payments.c.lira))
+
+    def sums(payment_id: Any, lira: Any, *conditions: Any) -> Any:
+        found = (
+            select(entries.c.booked_on.label("day"), payments.c.method, lira.label("lira"))
+            .join_from(entries, payments, and_(mine(payments), payments.c.id == payment_id))
+            .where(IN_PERIOD, *conditions)
+            .group_by(entries.c.booked_on, payments.c.method)
         )
-        .join_from(entries, payments, and_(mine(payments), its_payment))
-        .where(IN_PERIOD, entries.c.kind.not_in(SALE_KINDS))
-        .group_by(entries.c.booked_on, payments.c.method)
-    )
-    return Query(found.where(payments.c.customer_id == CUSTOMER) if by_customer else found)
+        return found.where(payments.c.customer_id == CUSTOMER) if by_customer else found
+
+    made = sums(entries.c.id, lira, entries.c.kind.not_in(SALE_KINDS))
+    return Query(union_all(made, sums(entries.c.reverses_id, -lira, IS_REVERSAL)))
 
 
 def collected(tx: Tx, period: Period, customer_id: int | None = None) -> list[Row]:
@@ -80,10 +81,13 @@ def _bars(period: Period, sums: Callable[[Period], list[int]], code: str | None)
 
 def answer(tx: Tx, question: Question) -> Answer:
     period, by_method = question.period, Counter[str]()
-    by_day: dict[date, Counter[str]] = defaultdict(Counter)
+    net = Counter[tuple[date, str]]()
     for day, method, lira in collected(tx, period, question.customer_id):
+        net[day, method] += lira
+    by_day: dict[date, Counter[str]] = defaultdict(Counter)
+    for (day, method), lira in net.items():
         if lira:
-            by_day[day][method] += lira
+            by_day[day][method] = lira
             by_method[method] += lira
     labels = {method: _(label) for method, label in methods.LABELS.items()}
     used = [method for method in labels if method in by_method]
@@ -99,7 +103,7 @@ def answer(tx: Tx, question: Question) -> Answer:
             for key, (label, own) in _GROUPS.items()
         ]
         series = [Series(each.label, f"shade-{n}") for n, each in enumerate(figures[1:])]
-        bars = _bars(period, sums, question.customer and question.customer.code)
+        bars = _bars(period, sums, question.customer_code)
         return Overview(figures, Chart(_("Collections by method"), series, bars, stacked=True))
 
     columns = [

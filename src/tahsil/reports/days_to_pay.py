@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, func, select
 
+from tahsil.cheques.tables import cheques
 from tahsil.core.i18n import _
 from tahsil.db.functions import days_between, total
 from tahsil.db.query import Query
@@ -15,13 +16,22 @@ from tahsil.db.transaction import Tx
 from tahsil.files.table import Column, Kind, Table
 from tahsil.ledger import kinds
 from tahsil.ledger.tables import entries, items, lines
-from tahsil.reports import aging, memo, uncleared
-from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
+from tahsil.reports import memo
+from tahsil.reports.chart import Bar, Chart, Series
 from tahsil.reports.dso import days_figure
 from tahsil.reports.journal_sql import CUSTOMER, ENTRY_LINES, FIRST, IN_PERIOD, days_of
 from tahsil.reports.measures import ratio
+from tahsil.reports.names import by_name
 from tahsil.reports.periods import Period
-from tahsil.reports.report import Answer, Figure, Overview, Question, to_customer
+from tahsil.reports.report import (
+    Answer,
+    Figure,
+    Overview,
+    Question,
+    customer_columns,
+    to_customer,
+    to_statement,
+)
 
 _CUSTOMERS_CHARTED = 8
 
@@ -48,7 +58,7 @@ def together(habits: Collection[Habit]) -> Habit:
 def _query(by_customer: bool) -> Query:
     """Lines that reopen an invoice are signed the other way, so a reversed payment nets out."""
     source, lira = items.alias("source"), -lines.c.lira
-    paid_on = func.coalesce(uncleared.maturity_of(source.c.document_id), source.c.issued_on)
+    paid_on = func.coalesce(cheques.c.maturity, source.c.issued_on)
     found = (
         select(
             items.c.customer_id,
@@ -59,6 +69,7 @@ def _query(by_customer: bool) -> Query:
         .select_from(ENTRY_LINES)
         .join(source, and_(mine(source), source.c.id == lines.c.source_id))
         .join(items, and_(mine(items), items.c.id == lines.c.item_id))
+        .outerjoin(cheques, and_(mine(cheques), cheques.c.id == source.c.document_id))
         .where(IN_PERIOD, entries.c.kind != kinds.INVOICE)
         .where(source.c.kind.in_([kinds.PAYMENT, kinds.ADVANCE]), source.c.issued_on >= FIRST)
         .group_by(items.c.customer_id)
@@ -79,10 +90,7 @@ def _habits(tx: Tx, period: Period, customer_id: int | None) -> dict[int, Habit]
 def answer(tx: Tx, question: Question) -> Answer:
     period = question.period
     found = habits(tx, period, question.customer_id)
-    listed = [(who, found[who.id]) for who in aging.names(tx, found)]
-
-    def to_statement(code: object) -> Link:
-        return to_report("statement", customer=code, start=period.first, end=period.last)
+    listed = list(by_name(tx, found))
 
     def overview() -> Overview:
         whole = together(found.values())
@@ -93,15 +101,14 @@ def answer(tx: Tx, question: Question) -> Answer:
         ]
         slowest = sorted(listed, key=lambda pair: -(pair[1].lira_days_late // pair[1].paid))
         bars = [
-            Bar(who.name, [own.days_late], link=to_statement(who.code))
+            Bar(who.name, [own.days_late], link=to_statement(who.code, period))
             for who, own in slowest[:_CUSTOMERS_CHARTED]
         ]
         title, series = _("Who pays latest, in days past due"), [Series(_("Average days late"))]
         return Overview(figures, Chart(title, series, bars, Kind.NUMBER, ranked=True))
 
     columns = [
-        Column(_("report|Code"), key="code"),
-        Column(_("report|Customer"), key="name"),
+        *customer_columns(),
         Column(_("report|Paid on invoices"), Kind.MONEY, total=True, key="paid"),
         Column(_("Average days to pay"), Kind.NUMBER, places=1, key="days"),
         Column(_("Average days late"), Kind.NUMBER, places=1, key="days_late"),
@@ -110,5 +117,5 @@ def answer(tx: Tx, question: Question) -> Answer:
     return Answer(
         Table("", columns, rows),
         overview,
-        lambda row: {"name": to_customer(row[-1]), "paid": to_statement(row[0])},
+        lambda row: {"name": to_customer(row[-1]), "paid": to_statement(row[0], period)},
     )

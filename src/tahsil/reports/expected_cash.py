@@ -16,7 +16,7 @@ from tahsil.db.transaction import Tx
 from tahsil.files.table import Column, Kind, Row, Table
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
-from tahsil.reports import aging, days_to_pay, hooks, memo, uncleared
+from tahsil.reports import days_to_pay, hooks, memo, uncleared
 from tahsil.reports.chart import Bar, Chart, Link, Series, month_name, to_report
 from tahsil.reports.days_to_pay import Habit
 from tahsil.reports.forecast import (
@@ -31,8 +31,9 @@ from tahsil.reports.forecast import (
     Forecast,
 )
 from tahsil.reports.journal_sql import ITEM_LINES
+from tahsil.reports.names import by_name
 from tahsil.reports.periods import Period, month_start
-from tahsil.reports.report import Answer, Figure, Overview, Question, to_customer
+from tahsil.reports.report import Answer, Figure, Overview, Question, customer_columns, to_customer
 
 HABIT_MONTHS = 6
 _WEEK_NAMES = {week: str(week + 1) for week in range(WEEKS)} | {LATER: "later", UNDATED: "undated"}
@@ -183,13 +184,13 @@ def _by_week(expected: Forecast) -> Answer:
 
 def _by_customer(tx: Tx, expected: Forecast, week: int) -> Answer:
     sums = expected.customers
-    named = sorted(aging.names(tx, filter(None, sums)), key=lambda who: -sums[who.id].total())
-    rows: list[Row] = [(who.code, who.name, *_amounts(sums[who.id]), who.id) for who in named]
+    named = by_name(tx, {id: own for id, own in sums.items() if id is not None})
+    largest_first = sorted(named, key=lambda pair: -pair[1].total())
+    rows: list[Row] = [(who.code, who.name, *_amounts(own), who.id) for who, own in largest_first]
     if None in sums:
         rows.append((None, _titles()[CARDS], *_amounts(sums[None]), None))
     columns = [
-        Column(_("report|Code"), key="code"),
-        Column(_("report|Customer"), key="name"),
+        *customer_columns(),
         *_amount_columns(),
     ]
     return Answer(

@@ -27,7 +27,7 @@ from tahsil.ledger.tables import entries, lines
 from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
 from tahsil.reports.journal_sql import CAUSE, ENTRY_LINES, IN_PERIOD, days_of, of_document
 from tahsil.reports.periods import Period
-from tahsil.reports.report import Answer, Figure, Overview, Question, to_document
+from tahsil.reports.report import Answer, Figure, Overview, Question, customer_columns, to_document
 from tahsil.reports.trial_balance import account_finder
 from tahsil.reports.turnover import turnover
 
@@ -80,8 +80,7 @@ def _columns() -> list[Column]:
         Column(_("report|Number"), key="number"),
         Column(_("report|Account code"), key="account"),
         Column(_("report|Account"), key="account_name"),
-        Column(_("report|Code"), key="code"),
-        Column(_("report|Customer"), key="name"),
+        *customer_columns(),
         Column(_("report|Debit"), Kind.MONEY, total=True, key="debit"),
         Column(_("report|Credit"), Kind.MONEY, total=True, key="credit"),
         Column(_("report|Currency"), Kind.CURRENCY, key="currency"),

@@ -1,10 +1,12 @@
 """Pieces of SQL that several reports share."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from sqlalchemy import BigInteger, Date, Select, and_, bindparam, case, literal_column, select
+from sqlalchemy import BigInteger, Date, and_, bindparam, case, literal_column, select, union_all
 
+from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.ledger import kinds
 from tahsil.ledger.tables import entries, items, lines
@@ -22,12 +24,8 @@ IN_PERIOD = and_(mine(entries), entries.c.booked_on.between(FIRST, LAST))
 IS_REVERSAL = entries.c.kind.in_([kinds.REVERSAL, kinds.CANCELLATION, kinds.UNDO])
 
 _original = entries.alias("original")
-_ORIGINAL_KIND = (
-    select(_original.c.kind)
-    .where(mine(_original), _original.c.id == entries.c.reverses_id)
-    .correlate(entries)
-    .scalar_subquery()
-)
+_IS_ORIGINAL = and_(mine(_original), _original.c.id == entries.c.reverses_id)
+_ORIGINAL_KIND = select(_original.c.kind).where(_IS_ORIGINAL).correlate(entries).scalar_subquery()
 # A reversal counts, negatively, as the kind of event that it takes back.
 CAUSE = case((IS_REVERSAL, _ORIGINAL_KIND), else_=entries.c.kind)
 
@@ -47,14 +45,24 @@ def unsettled(statement: Any, day: Any, by_customer: bool) -> list[Any]:
     return [statement.where(never), statement.where(later)]
 
 
-def entries_of_customer() -> Select[Any]:
-    """The ids of the entries that touch the customer's items."""
+def lines_in(by_customer: bool, *columns: Any) -> Any:
+    """A select over the lines booked in the period: everyone's, or one customer's."""
+    found = select(*columns).select_from(ENTRY_LINES).where(IN_PERIOD)
+    if not by_customer:
+        return found
     own_items, own_lines = items.alias("their_items"), lines.alias("their_lines")
-    return select(own_lines.c.entry_id).where(
+    their_entries = select(own_lines.c.entry_id).where(
         mine(own_items, own_lines),
         own_items.c.customer_id == CUSTOMER,
         own_lines.c.item_id == own_items.c.id,
     )
+    return found.where(entries.c.id.in_(their_entries), lines.c.customer_id == CUSTOMER)
+
+
+def by_cause(statement: Callable[[Any], Any]) -> Query:
+    """`statement(CAUSE)`, with the few reversals apart, so that the rest is read from the index."""
+    plain = statement(entries.c.kind).where(~IS_REVERSAL)
+    return Query(union_all(plain, statement(_original.c.kind).where(IS_REVERSAL, _IS_ORIGINAL)))
 
 
 def of_document(column: str) -> Any:

@@ -23,7 +23,14 @@ from tahsil.ledger.tables import items, lines
 from tahsil.reports import aging
 from tahsil.reports.bands import Band
 from tahsil.reports.journal_sql import LAST, unsettled
-from tahsil.reports.report import Answer, Overview, Question, to_customer, to_document
+from tahsil.reports.report import (
+    Answer,
+    Overview,
+    Question,
+    customer_columns,
+    to_customer,
+    to_document,
+)
 
 SORTS = ("due_on", "issued_on", "name", "number", "lira")
 _DAYS_LATE = re.compile(r"([0-9]{1,4})?\.\.([0-9]{1,4})?")
@@ -89,8 +96,7 @@ def _band_asked(question: Question) -> Band | None:
 
 def _columns() -> list[Column]:
     return [
-        Column(_("report|Code"), key="code"),
-        Column(_("report|Customer"), key="name"),
+        *customer_columns(),
         Column(_("report|Document"), key="document"),
         Column(_("report|Number"), key="number"),
         Column(_("report|Date"), Kind.DAY, key="issued_on"),
@@ -126,7 +132,7 @@ def answer(tx: Tx, question: Question) -> Answer:
 
     def overview() -> Overview:
         aged = aging.aging(tx, as_of, question.customer_id)
-        whole, code = aged.whole, question.customer and question.customer.code
+        whole, code = aged.whole, question.customer_code
         lira = whole.total + whole.doubtful - whole.credit
         if band:
             lira = tx.scalar(_total_query(by_customer), **facts)

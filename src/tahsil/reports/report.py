@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from tahsil.core.i18n import _
 from tahsil.db.query import Row
 from tahsil.files.table import Cell, Column, Kind, Table, cell_text
 from tahsil.invoices.document import CREDIT_KINDS
 from tahsil.ledger import kinds
-from tahsil.reports.chart import Chart, Link
+from tahsil.reports.chart import Chart, Link, to_report
 from tahsil.reports.periods import Period
 
 
@@ -25,6 +26,10 @@ class Question:
     @property
     def customer_id(self) -> int | None:
         return self.customer.id if self.customer else None
+
+    @property
+    def customer_code(self) -> str | None:
+        return self.customer.code if self.customer else None
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,20 @@ class Answer:
     # The JSON, where it is not simply the figures and the rows. Iterators in it become arrays.
     document: Callable[[], dict[str, Any]] | None = None
     narrowed_to: str = ""  # what an option kept of the rows
-    # The keys that the report sorts by when asked. None: its rows are a list, to sort at will.
+    # The keys that the report sorts by when asked. None: the page sorts its rows.
     sorts: Sequence[str] | None = None
 
 
 def to_customer(customer_id: Any) -> Link:
     return Link(f"/customers/{customer_id}")
+
+
+def to_statement(code: object, period: Period) -> Link:
+    return to_report("statement", customer=code, start=period.first, end=period.last)
+
+
+def customer_columns() -> list[Column]:
+    return [Column(_("report|Code"), key="code"), Column(_("report|Customer"), key="name")]
 
 
 def to_document(kind: Any, document_id: Any) -> dict[str, Link]:

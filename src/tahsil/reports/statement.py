@@ -27,7 +27,12 @@ from tahsil.reports.journal_sql import FIRST, ITEM_LINES, LAST, days_of, of_docu
 from tahsil.reports.periods import Period, month_start
 from tahsil.reports.report import Answer, Figure, Overview, Question, to_document
 
-_theirs = and_(mine(items), among(items.c.customer_id, "records"))
+# An item that was settled before the period has no line in it, and adds nothing to its opening.
+_theirs = and_(
+    mine(items),
+    among(items.c.customer_id, "records"),
+    func.coalesce(items.c.settled_on, FIRST) >= FIRST,
+)
 _OPENING = Query(
     select(items.c.currency, total(lines.c.amount))
     .select_from(ITEM_LINES)

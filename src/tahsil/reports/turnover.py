@@ -1,9 +1,9 @@
 """What was debited and credited in a period, by account and by the kind of event."""
 
-from collections.abc import Collection, Iterable
 from functools import cache
+from typing import Any
 
-from sqlalchemy import case, select
+from sqlalchemy import and_, case
 
 from tahsil.cheques.accounts import account_of
 from tahsil.cheques.states import UNCLEARED, Kind
@@ -13,15 +13,9 @@ from tahsil.db.transaction import Tx
 from tahsil.ledger import kinds
 from tahsil.ledger.accounts import ITEM_ROLES
 from tahsil.ledger.posting import REALISED
-from tahsil.ledger.tables import entries, lines
+from tahsil.ledger.tables import lines
 from tahsil.reports import memo
-from tahsil.reports.journal_sql import (
-    CAUSE,
-    CUSTOMER,
-    ENTRY_LINES,
-    IN_PERIOD,
-    entries_of_customer,
-)
+from tahsil.reports.journal_sql import by_cause, lines_in
 from tahsil.reports.periods import Period
 
 SALE_KINDS = (kinds.INVOICE, kinds.DEBIT_NOTE, kinds.CREDIT_NOTE)
@@ -29,44 +23,39 @@ SALE_KINDS = (kinds.INVOICE, kinds.DEBIT_NOTE, kinds.CREDIT_NOTE)
 _NO_SALE = {*ITEM_ROLES, *(account_of(kind, state) for kind in Kind for state in UNCLEARED)}
 
 
+def _is_sale(cause: Any) -> Any:
+    return and_(
+        cause.in_(SALE_KINDS),
+        lines.c.role.not_in(sorted(map(str, _NO_SALE))),
+        lines.c.detail.is_distinct_from(REALISED),
+    )
+
+
 @cache
-def _query(by_customer: bool) -> Query:
-    found = select(CAUSE.label("cause"), lines.c.role, lines.c.detail, lines.c.lira)
-    found = found.select_from(ENTRY_LINES).where(IN_PERIOD)
-    if by_customer:
-        found = found.where(
-            entries.c.id.in_(entries_of_customer()), lines.c.customer_id == CUSTOMER
-        )
-    each = found.subquery().c
-    return Query(
-        select(
-            each.cause,
-            each.role,
-            each.detail,
-            total(case((each.lira > 0, each.lira))).label("debit"),
-            total(case((each.lira < 0, -each.lira))).label("credit"),
-        ).group_by(each.cause, each.role, each.detail)
-    )
+def _turnover_query(by_customer: bool) -> Query:
+    def sums(cause: Any) -> Any:
+        return lines_in(
+            by_customer,
+            cause.label("cause"),
+            *lines.c["role", "detail"],
+            total(case((lines.c.lira > 0, lines.c.lira))).label("debit"),
+            total(case((lines.c.lira < 0, -lines.c.lira))).label("credit"),
+            _is_sale(cause).label("is_sale"),
+        ).group_by(lines.c.role, cause, lines.c.detail)
+
+    return by_cause(sums)
 
 
-def turnover(tx: Tx, period: Period, customer_id: int | None = None) -> list[Row]:
-    """Rows of cause, role, detail, debit and credit. Several may have the same first three."""
-    return memo.sums_of_period(tx, _query, period, customer_id)
+@cache
+def _sales_query(by_customer: bool) -> Query:
+    return by_cause(lambda cause: lines_in(by_customer, total(lines.c.lira)).where(_is_sale(cause)))
 
 
-def net(rows: Iterable[Row], roles: Collection[str], causes: Collection[str] = ()) -> int:
-    """Debits less credits on `roles`, from any cause unless some are named."""
-    return sum(
-        row.debit - row.credit
-        for row in rows
-        if row.role in roles and (not causes or row.cause in causes)
-    )
+def turnover(tx: Tx, period: Period) -> list[Row]:
+    """Rows of cause, role, detail, debit, credit and is_sale. The first three may repeat."""
+    return memo.sums_of_period(tx, _turnover_query, period, None)
 
 
-def sales(rows: Iterable[Row]) -> int:
+def sales(tx: Tx, period: Period, customer_id: int | None = None) -> int:
     """As payable, KDV included, net of credit notes and cancellations, without opening items."""
-    return sum(row.credit - row.debit for row in rows if is_sale(row))
-
-
-def is_sale(row: Row) -> bool:
-    return row.cause in SALE_KINDS and row.role not in _NO_SALE and row.detail != REALISED
+    return -sum(lira for (lira,) in memo.sums_of_period(tx, _sales_query, period, customer_id))

@@ -1,7 +1,6 @@
 """Cheques and notes, which close invoices before they are money. Each shares its payment's id."""
 
 from datetime import date
-from typing import Any
 
 from sqlalchemy import and_, select
 
@@ -44,8 +43,3 @@ def maturities(tx: Tx) -> list[tuple[date, int, int]]:
         (tx.today if maturity < tx.today <= present_by else maturity, lira, customer_id)
         for maturity, present_by, customer_id, lira in tx.all(_HELD)
     ]
-
-
-def maturity_of(payment_id: Any) -> Any:
-    own = select(cheques.c.maturity).where(mine(cheques), cheques.c.id == payment_id)
-    return own.correlate(payment_id.table).scalar_subquery()

@@ -21,7 +21,7 @@ from tahsil.reports.journal_sql import CAUSE, IN_PERIOD, IS_REVERSAL, days_of
 from tahsil.reports.periods import Period
 from tahsil.reports.report import Answer, Figure, Overview, Question
 from tahsil.reports.trial_balance import account_finder
-from tahsil.reports.turnover import SALE_KINDS, is_sale, turnover
+from tahsil.reports.turnover import SALE_KINDS, turnover
 
 _OTHER_TAXES = (Role.TAX_PAYABLE, Role.TAX_PREPAID)
 # Tevkifat is the buyer's to pay, so it is on the invoice but in no journal line.
@@ -52,7 +52,7 @@ def by_rate(tx: Tx, period: Period) -> dict[str | None, Counter[str]]:
             sums[row.detail]["vat"] += credited
         elif row.role == Role.VAT_DEDUCTIBLE:
             sums[row.detail]["deductible"] -= credited
-        elif not is_sale(row) or row.role in _OTHER_TAXES:
+        elif not row.is_sale or row.role in _OTHER_TAXES:
             continue
         elif row.cause == kinds.CREDIT_NOTE:
             sums[row.detail]["returned_base"] -= credited

@@ -1,6 +1,6 @@
 """One page of a report's rows, sorted as the address asks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -47,10 +47,11 @@ def sheet(answer: Answer, overview: Overview, sort: str, page: int) -> Sheet:
     total: Row | None
     if overview.totals is None:
         totals = Totals(table)
-        table = replace(table, rows=_sorted(table, list(totals.rows()), sort, answer.sorts))
-        total = totals.last_row()
+        table, total = replace(table, rows=list(totals.rows())), totals.last_row()
     else:
         total = [overview.totals.get(column.key) for column in table.columns]
+    if answer.sorts is None:
+        table = replace(table, rows=_sorted(table, sort))
     rows = list(islice(table.rows, skipped, skipped + ROWS_PER_PAGE + 1))
     on_page = rows[:ROWS_PER_PAGE]
     shown = _shown(table, on_page)
@@ -63,12 +64,12 @@ def sheet(answer: Answer, overview: Overview, sort: str, page: int) -> Sheet:
     )
 
 
-def _sorted(table: Table, rows: list[Row], sort: str, own_sorts: Sequence[str] | None) -> list[Row]:
+def _sorted(table: Table, sort: str) -> Iterable[Row]:
     """Empty cells come last either way."""
     keys = [column.key for column in table.columns]
-    if own_sorts is not None or not sort or sort.removeprefix("-") not in keys:
-        return rows
-    at = keys.index(sort.removeprefix("-"))
+    if not sort or sort.removeprefix("-") not in keys:
+        return table.rows
+    rows, at = list(table.rows), keys.index(sort.removeprefix("-"))
 
     def value(row: Row) -> Any:
         return sort_key(cell) if isinstance(cell := row[at], str) else cell

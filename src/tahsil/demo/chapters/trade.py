@@ -105,7 +105,7 @@ def _demand(stage: Stage) -> int:
     """In per cent. It steers the last weeks towards `OPEN_AT_THE_END`, however the dice fell."""
     if (stage.last_day - stage.day).days > _DAYS_STEERED:
         return 100
-    short = OPEN_AT_THE_END - aging.whole(stage.tx, stage.day).total
+    short = OPEN_AT_THE_END - aging.aging(stage.tx, stage.day).whole.total
     return max(30, min(100 + short // 1_000_00, 220))
 
 

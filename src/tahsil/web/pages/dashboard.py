@@ -10,9 +10,9 @@ from tahsil.files.table import format_percent
 from tahsil.payments import methods
 from tahsil.people.roles import Permission
 from tahsil.reports import aging, dashboard, expected_cash, memo
-from tahsil.reports.aging import Balance
+from tahsil.reports.aging import Aging, Balance
 from tahsil.reports.chart import to_report
-from tahsil.reports.dashboard import Summary, Trend
+from tahsil.reports.dashboard import Trend, Trends
 from tahsil.reports.dso import format_count_back, format_days
 from tahsil.reports.periods import month_start
 from tahsil.web import slots
@@ -21,6 +21,7 @@ from tahsil.web.routing import page
 from tahsil.web.visit import View, Visit
 
 WEEKS_SHOWN = 8
+_TO_COME = "…"
 
 slots.section(10, "/", N_("Overview"), "layout-dashboard")
 
@@ -44,6 +45,9 @@ def overview(visit: Visit) -> View:
     if memo.booked_days(tx) is None:
         return View("reports/dashboard.html", subtitle=subtitle, summary=None)
     summary = dashboard.summary(tx)
+    # Otherwise the page is drawn at once, and its script asks for it again with the trends.
+    with_trends = "trends" in visit.query or dashboard.has_quick_trends(tx)
+    trends = dashboard.trends(tx) if with_trends else None
 
     def oldest_band(balance: Balance) -> str:
         owed = [
@@ -55,10 +59,11 @@ def overview(visit: Visit) -> View:
         "reports/dashboard.html",
         subtitle=subtitle,
         summary=summary,
-        cards=_cards(summary),
+        trends=trends,
+        cards=_cards(summary.aged, trends),
         aging=aging.chart(summary.aged),
         beside_aging=_beside_aging(summary.aged.whole),
-        expected=expected_cash.chart(summary.expected, WEEKS_SHOWN),
+        expected=trends and expected_cash.chart(trends.expected, WEEKS_SHOWN),
         oldest_band=oldest_band,
         method_labels=methods.LABELS,
     )
@@ -88,8 +93,8 @@ def _with_trend(card: Card, trend: Trend, against: str, good: str | None, change
     return replace(card, change=words, note=against, icon=f"trending-{way}", tone=tone)
 
 
-def _cards(summary: Summary) -> list[Card]:
-    whole, today, in_a_month = summary.aged.whole, summary.aged.as_of, _("In a month,")
+def _cards(aged: Aging, trends: Trends | None) -> list[Card]:
+    whole, today, in_a_month = aged.whole, aged.as_of, _("In a month,")
     open_items = Card(_("report|Open receivables"), format_money(whole.total), "/reports/aging")
     overdue = Card(
         _("report|Overdue"),
@@ -98,14 +103,16 @@ def _cards(summary: Summary) -> list[Card]:
     )
     collected = Card(
         _("Collected this month"),
-        format_money(int(summary.collected.now)),
+        format_money(int(trends.collected.now)) if trends else _TO_COME,
         url_of(to_report("collections", start=month_start(today), end=today)),
     )
-    dso = Card(_("dashboard|DSO"), format_count_back(summary.count_back), "/reports/dso")
-    days = format_days(summary.dso.gap)
+    days_open = format_count_back(trends.count_back) if trends else _TO_COME
+    dso = Card(_("dashboard|DSO"), days_open, "/reports/dso")
+    if not trends:
+        return [open_items, overdue, collected, dso]
     return [
-        _with_trend(open_items, summary.open_items, in_a_month, None),
-        _with_trend(overdue, summary.overdue, in_a_month, "down"),
-        _with_trend(collected, summary.collected, _("On last month so far,"), "up"),
-        _with_trend(dso, summary.dso, in_a_month, "down", days),
+        _with_trend(open_items, trends.open_items, in_a_month, None),
+        _with_trend(overdue, trends.overdue, in_a_month, "down"),
+        _with_trend(collected, trends.collected, _("On last month so far,"), "up"),
+        _with_trend(dso, trends.dso, in_a_month, "down", format_days(trends.dso.gap)),
     ]
