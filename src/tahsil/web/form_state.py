@@ -81,6 +81,11 @@ class FormState:
             return row_count(self.typed, name)
         return len(_look_up(self.values, name) or ())
 
+    def narrowing(self) -> list[str]:
+        """The filters in use. One that has a first value, such as a period, is always there."""
+        given = [name for name, texts in (self.typed or {}).items() if any(texts)]
+        return [n for n in given if n in self.touched and _look_up(self.values, n) is None]
+
     def untouched(self) -> Typed:
         """The parameters of the address that no filter shows, and that a new search keeps."""
         dropped = self.touched | {"page", "lang"}
@@ -94,6 +99,7 @@ class Forms:
         self.refused = False
         self.typed: Typed = {}
         self.errors: dict[str, str] = {}
+        self.filtered_by: list[str] = []
         self._ids = count(1)
         self._open = [FormState("form")]
 
@@ -134,7 +140,10 @@ class Forms:
 
     def close(self) -> list[str]:
         """The errors that none of the form's fields showed."""
-        return list(dict.fromkeys(self._open.pop().errors.values()))
+        state = self._open.pop()
+        if state.is_filter:
+            self.filtered_by += state.narrowing()
+        return list(dict.fromkeys(state.errors.values()))
 
     def unshown_errors(self) -> list[str]:
         return list(dict.fromkeys(self.errors.values()))

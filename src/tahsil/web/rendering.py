@@ -16,7 +16,7 @@ from markupsafe import Markup, escape
 from tahsil.companies import audit
 from tahsil.core.days import format_day, format_instant
 from tahsil.core.i18n import _
-from tahsil.core.money import format_amount, format_money, format_number
+from tahsil.core.money import SYMBOLS, format_money, format_number
 from tahsil.core.text import upper
 from tahsil.people import service as people
 from tahsil.people.roles import Permission
@@ -101,7 +101,7 @@ GLOBALS: dict[str, Any] = {
 }
 FILTERS: dict[str, Callable[..., Any]] = {
     "money": format_money,
-    "amount": format_amount,
+    "symbol": lambda currency: SYMBOLS.get(currency, currency),
     "number": format_number,
     "day": format_day,
     "when": _when,

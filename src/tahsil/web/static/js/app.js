@@ -23,8 +23,6 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (note.textContent = ""), 2000);
 });
 
-on("click", "[data-print]", () => window.print());
-
 on("click", ".sidebar-toggle", (button) => {
   button.setAttribute("aria-expanded", button.closest(".sidebar").classList.toggle("open"));
 });
