@@ -143,3 +143,12 @@ def test_an_unknown_address_and_the_health_check(web):
     assert web.api().get("/yok").json()["code"] == "not_found"
     assert client.get("/healthz").status_code == 200
     assert client.get("/api/v1/openapi.json").json()["info"]["title"] == "Tahsil"
+
+
+def test_taking_away_the_second_step_is_logged_in_each_company(web, user, other_books, tahsil):
+    other_books.do(people.add_member, user, Role.VIEWER)
+    assert tahsil("user", "reset", "ayse@example.com", "--remove-totp").status == 0
+    for books in (web.books, other_books):
+        with books.read() as tx:
+            logged = {(row.action, row.actor) for row in tx.find_all(audit_log)}
+        assert ("Two-step sign-in switched off", "cli") in logged

@@ -1,7 +1,7 @@
 import os
 from datetime import timedelta
 
-from tahsil.cli.common import new_app, open_database
+from tahsil.cli.common import new_app, open_database, warn
 from tahsil.cli.serve import Port
 from tahsil.core.i18n import _
 
@@ -27,6 +27,7 @@ def demo(port: Port = 8000) -> None:
     def announce(address: str) -> None:
         print(_("Tahsil is at {url}", url=address), flush=True)
 
+    warn(_("Making up a year of trade for the sample company. This takes a few seconds."))
     with open_database() as database:
         resetting.refresh(database)
         running.serve(database, "127.0.0.1", port, announce, is_demo=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tahsil.cli.common import ACTOR, AsJson, new_app, open_database, print_json
+from tahsil.cli.common import ACTOR, AsJson, new_app, open_database, print_json, warn
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 
@@ -29,6 +29,7 @@ def init(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
+    from tahsil.companies import service as companies
     from tahsil.people import passwords
     from tahsil.people import service as people
 
@@ -42,6 +43,7 @@ def init(
         with database.across_companies(write=True, actor=ACTOR) as door:
             user_id = user.id if user else people.create_user(door, owner, "", new_hash)
             company_id = people.found_company(door, user_id, name, tax_id, sandbox=sandbox)
+    warn(companies.doubt_about(tax_id))
     if as_json:
         print_json({"company": str(company_id)})
     else:

@@ -2,16 +2,19 @@ from typing import Annotated
 
 import typer
 
+from tahsil import config
 from tahsil.cli.common import new_app, open_database, warn
 from tahsil.core.i18n import _
 
 app = new_app()
-Port = Annotated[int, typer.Option(min=1, max=65535)]
+Port = Annotated[int, typer.Option(min=1, max=65535, help=_("The port to listen on."))]
 
 
 @app.command(help=_("Serve the back office, the API and the worker."))
 def serve(
-    host: str = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help=_("The address to listen on. 0.0.0.0 lets other computers in."))
+    ] = "127.0.0.1",
     port: Port = 8000,
     no_worker: Annotated[
         bool, typer.Option("--no-worker", help=_("Leave the jobs to `tahsil worker`."))
@@ -30,5 +33,8 @@ def serve(
             print(_("Tahsil is at {url}", url=address), flush=True)
             if setup:
                 print(_("Set up your company here: {url}", url=address + setup), flush=True)
+            if database.engine == "sqlite":
+                print(_("The data and its backups are in {path}", path=config.data_dir()))
+            print(_("Leave this running. Ctrl+C stops it."), flush=True)
 
         running.serve(database, host, port, announce, with_worker=not no_worker)

@@ -36,5 +36,5 @@ def reset(
     with open_database() as database, database.across_companies(write=True, actor=ACTOR) as door:
         path = links.for_reset(door, email)
         if remove_totp and (user := service.by_email(door, email)):
-            totp.remove(door, user.id)
+            totp.switch_off(door, user.id)
     _print_link(path)

@@ -8,7 +8,7 @@ from tahsil.companies import audit
 from tahsil.companies.tables import companies
 from tahsil.core.errors import Forbidden, Refusal
 from tahsil.core.i18n import N_, _
-from tahsil.core.tax_ids import clean_tax_id
+from tahsil.core.tax_ids import clean_tax_id, is_valid_tax_id
 from tahsil.core.text import tidy
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query, Row
@@ -84,6 +84,17 @@ def _checked(values: dict[str, Any]) -> dict[str, Any]:
         message = _("The rounding tolerance is 0 to 100 lira.")
         raise Refusal(message, field="rounding_tolerance")
     return values
+
+
+def doubt_about(tax_id: str) -> str | None:
+    """A slip in the company's own number makes every e-Fatura look like another firm's."""
+    if is_valid_tax_id(number := clean_tax_id(tax_id)):
+        return None
+    return _(
+        "The tax number {number} looks mistyped: its check digit is wrong. Tahsil knows your "
+        "e-Fatura files by it, so check it in the company's settings.",
+        number=number,
+    )
 
 
 def refuse_in_demo(tx: Tx) -> None:

@@ -7,10 +7,12 @@ A chapter is a module in `demo/chapters` with any of these functions, each takin
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from random import Random
 
+from tahsil.companies import bank_accounts
 from tahsil.db.transaction import Tx
+from tahsil.ledger import balances
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Stage:
     random: Random
     last_day: date
     buyers: list[Buyer] = field(default_factory=list)
-    # How each kind of payer settles a bill. A chapter adds its own way in `begin`.
-    ways_to_pay: dict[str, Callable[["Stage", Bill], None]] = field(default_factory=dict)
+    # How each kind of payer settles: `pay(stage, bill)`. A chapter adds its own in `begin`.
+    ways_to_pay: dict[str, Callable[..., None]] = field(default_factory=dict)
     diary: dict[date, list[Callable[["Stage"], object]]] = field(
         default_factory=lambda: defaultdict(list)
     )
@@ -48,6 +50,22 @@ class Stage:
     def day(self) -> date:
         return self.tx.today
 
+    @property
+    def days_left(self) -> int:
+        return (self.last_day - self.day).days
+
+    @property
+    def bank_account_id(self) -> int:
+        return int(bank_accounts.every(self.tx)[0].id)
+
+    def open_amount(self, invoice_id: int) -> int:
+        return sum(item.amount for item in balances.of_documents(self.tx, [invoice_id]))
+
     def on(self, day: date, action: Callable[["Stage"], object]) -> None:
         """Do `action` on the first working day from `day`, if the story gets that far."""
         self.diary[day].append(action)
+
+    def ago(self, days: int, action: Callable[["Stage"], object]) -> None:
+        """The same, `days` before the story's end, unless the story begins later than that."""
+        if days <= self.days_left:
+            self.on(self.last_day - timedelta(days), action)

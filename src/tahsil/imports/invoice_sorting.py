@@ -88,7 +88,9 @@ class Sorter:
             )
         elif seller:
             message = _(
-                "{number} is between other firms and was left out: {seller} ({tax_id}), {buyer}.",
+                "{number} is between other firms and was left out: {seller} ({tax_id}), {buyer}. "
+                "Your own tax number is set as {own}.",
+                own=own,
                 number=record.number,
                 seller=seller,
                 tax_id=seller.tax_id,

@@ -1,12 +1,16 @@
 """Mail to the company's own people. It may hold a sign-in link, so no page ever shows it."""
 
+from tahsil import config
 from tahsil.companies import secrets
-from tahsil.db.transaction import Tx
+from tahsil.core.i18n import _
+from tahsil.db.transaction import Door, Tx
 from tahsil.jobs import outbox
 from tahsil.jobs.handlers import GiveUp, Job
 from tahsil.messaging import accounts, delivery
 from tahsil.messaging.channels.outcomes import NotSent, TryLater
 from tahsil.messaging.messages import Draft
+from tahsil.people import links, throttling
+from tahsil.people import service as people
 
 JOB = "message.staff"
 
@@ -23,6 +27,19 @@ def mail(tx: Tx, address: str, subject: str, body: str) -> bool:
     return outbox.enqueue(
         tx, JOB, {"sealed": secrets.seal(tx.company_id, [address, subject, body])}
     )
+
+
+def mail_reset_link(door: Door, email: str, client_address: str) -> None:
+    """Whoever asks is told nothing: not even whether the address is known."""
+    throttling.count_attempt(door, f"reset {email}", client_address)
+    user = people.by_email(door, email)
+    # A company controls its mail server, so it must not carry another company's reset.
+    if user and len(own := people.companies_of(door, user.id)) == 1:
+        tx = door.enter(own[0].id)
+        if can_mail(tx):
+            url = f"{config.public_url()}{links.for_reset(door, user.email, tx.company_id)}"
+            body = _("Open this link within two hours to choose a new password: {url}", url=url)
+            mail(tx, user.email, _("Your Tahsil password"), body)
 
 
 async def send(job: Job) -> None:

@@ -36,11 +36,12 @@ def join(tx: Tx, role: Role) -> Row:
     return user
 
 
-def playing(door: Door, role: Role) -> tuple[int, Row]:
-    """The oldest demo company with people: a newer one is being built, an empty one purged."""
+def playing(door: Door, role: Role) -> tuple[int, int]:
+    """The ids of the oldest demo company with people, and of the person who plays `role` in it."""
+    # A newer company is still being built, and an empty one is being purged.
     for company in companies.every(door):
         if company.is_demo and people.members(tx := door.enter(company.id)):
-            return company.id, join(tx, role)
+            return company.id, join(tx, role).id
     raise NotFound(_("The record was not found."))
 
 

@@ -1,12 +1,16 @@
 """One-time links: the first set-up, invitations and password resets."""
 
 from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from tahsil.companies import audit
 from tahsil.companies import service as companies
+from tahsil.companies.tables import companies as company_table
 from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.i18n import N_, _
-from tahsil.db.query import Row
+from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Door, Statements, Tx
 from tahsil.people import service as people
 from tahsil.people import sessions
@@ -16,6 +20,14 @@ from tahsil.people.tokens import hashed, new_token
 
 SETUP, INVITATION, RESET = "setup", "invitation", "reset"
 LIFETIMES = {SETUP: timedelta(days=1), INVITATION: timedelta(days=7), RESET: timedelta(hours=2)}
+_ANY_COMPANY = Query.across_companies(select(company_table.c.id).limit(1))
+
+
+class Invitation(NamedTuple):
+    email: str
+    role: Role
+    company: Row
+    user: Row | None  # if the address has an account already
 
 
 def _issue(
@@ -39,8 +51,12 @@ def _issue(
     return f"/{purpose}/{token}"
 
 
+def awaits_setup(door: Door) -> bool:
+    return door.first(_ANY_COMPANY) is None
+
+
 def for_setup(door: Door) -> str | None:
-    return None if companies.every(door) else _issue(door, SETUP)
+    return _issue(door, SETUP) if awaits_setup(door) else None
 
 
 def invite(tx: Tx, email: str, role: Role) -> str:
@@ -61,6 +77,22 @@ def withdraw_invitation(tx: Tx, email: str) -> None:
     tx.delete(sign_in_links, for_company_id=tx.company_id, purpose=INVITATION, email=email)
 
 
+def invitation(door: Door, token: str) -> Invitation:
+    link = look_up(door, INVITATION, token)
+    company = companies.current(door.enter(link.for_company_id))
+    return Invitation(link.email, Role(link.role), company, people.by_email(door, link.email))
+
+
+def accept(
+    door: Door, token: str, user: Row | None, name: str, password_hash: str | None
+) -> tuple[int, int]:
+    """Join as `user`, who has proved their password, or as someone new. Gives both ids."""
+    link = use(door, INVITATION, token)
+    user_id = user.id if user else people.create_user(door, link.email, name, password_hash)
+    people.add_member(door.enter(link.for_company_id, actor=link.email), user_id, Role(link.role))
+    return link.for_company_id, user_id
+
+
 def for_reset(door: Door, email: str, company_id: int | None = None) -> str:
     """The operator may reset anyone. A company may reset only someone who belongs to no other."""
     if (user := people.by_email(door, email)) is None:
@@ -79,7 +111,7 @@ def _require_only_in(door: Door, user_id: int, company_id: int) -> None:
 
 def look_up(door: Door, purpose: str, token: str) -> Row:
     link = door.find(sign_in_links, token_hash=hashed(token), purpose=purpose)
-    if not link or link.expires_at <= door.now or (purpose == SETUP and companies.every(door)):
+    if not link or link.expires_at <= door.now or (purpose == SETUP and not awaits_setup(door)):
         raise _spent()
     return link
 
@@ -105,8 +137,8 @@ def set_password(door: Door, user_id: int, password_hash: str, kept_session: int
     sessions.end_others(door, user_id, kept_session)
     email = door.get(users, user_id).email
     door.delete(sign_in_links, purpose=RESET, email=email)
-    for company in people.companies_of(door, user_id):
-        audit.record(door.enter(company.id, actor=email), N_("Password changed"))
+    for tx in people.in_each_company(door, user_id, email):
+        audit.record(tx, N_("Password changed"))
 
 
 def _spent() -> NotFound:

@@ -44,8 +44,16 @@ def by_email(tx: Statements, email: str) -> Row | None:
 
 def create_user(tx: Statements, email: str, name: str, password_hash: str | None) -> int:
     email = checked_email(email)
-    name = tidy(name)[:100] or email.partition("@")[0]
+    name = _shown_name(name, email)
     return tx.insert(users, email=email, name=name, password_hash=password_hash, created_at=tx.now)
+
+
+def rename(tx: Statements, user_id: int, name: str) -> None:
+    tx.update(users, user_id, name=_shown_name(name, tx.get(users, user_id).email))
+
+
+def _shown_name(name: str, email: str) -> str:
+    return tidy(name)[:100] or email.partition("@")[0]
 
 
 def found_company(door: Door, owner_id: int, name: str, tax_id: str, *, sandbox: bool) -> int:
@@ -73,6 +81,11 @@ def member_by_email(tx: Tx, email: str, *, field: str) -> Row:
 
 def companies_of(door: Door, user_id: int) -> list[Row]:
     return door.all(_COMPANIES_OF, id=user_id)
+
+
+def in_each_company(door: Door, user_id: int, actor: str | None = None) -> list[Tx]:
+    """What happens to a person's account is logged in every company that they belong to."""
+    return [door.enter(each.id, actor=actor) for each in companies_of(door, user_id)]
 
 
 def add_member(tx: Tx, user_id: int, role: Role) -> None:

@@ -6,10 +6,12 @@ from datetime import timedelta
 from sqlalchemy import bindparam, delete, select
 
 from tahsil.companies import audit
-from tahsil.core.i18n import N_
+from tahsil.core.errors import NotFound, Refusal
+from tahsil.core.i18n import N_, _
 from tahsil.db.database import Database
 from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Door, Tx
+from tahsil.people import service as people
 from tahsil.people.roles import Role
 from tahsil.people.tables import memberships, sessions, sign_in_links, throttles, users
 from tahsil.people.tokens import hashed, new_token
@@ -66,6 +68,20 @@ def start(tx: Tx, user_id: int, device: str = "", address: str = "") -> str:
     )
     audit.record(tx, N_("Signed in"), address=address)
     return token
+
+
+def first_company(door: Door, user_id: int) -> int:
+    """Where a person lands on signing in."""
+    if not (own := people.companies_of(door, user_id)):
+        raise Refusal(_("You are no longer in any company here."))
+    return int(own[0].id)
+
+
+def leave_for(door: Door, person: Caller, company_id: int) -> None:
+    """End the person's session, if they may start one in that company."""
+    if company_id not in {each.id for each in people.companies_of(door, person.user_id or 0)}:
+        raise NotFound(_("The record was not found."))
+    end(door.enter(person.company_id), person.session_id or 0)
 
 
 def caller_of(door: Door, token: str) -> Caller | None:

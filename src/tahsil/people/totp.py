@@ -4,10 +4,11 @@ import hmac
 
 import pyotp
 
-from tahsil.companies import secrets
+from tahsil.companies import audit, secrets
 from tahsil.core.errors import Refusal
-from tahsil.core.i18n import _
-from tahsil.db.transaction import Statements
+from tahsil.core.i18n import N_, _
+from tahsil.db.transaction import Door, Statements
+from tahsil.people import service as people
 from tahsil.people.tables import users
 
 
@@ -32,5 +33,14 @@ def accept_code(tx: Statements, user_id: int, code: str, sealed: str | None = No
     raise Refusal(_("Enter the current code from your authenticator app."), field="code")
 
 
-def remove(tx: Statements, user_id: int) -> None:
-    tx.update(users, user_id, sealed_totp=None)
+def switch_on(door: Door, user_id: int, code: str, sealed: str) -> None:
+    accept_code(door, user_id, code, sealed or new_sealed_secret(user_id))
+    for tx in people.in_each_company(door, user_id):
+        audit.record(tx, N_("Two-step sign-in switched on"))
+
+
+def switch_off(door: Door, user_id: int) -> None:
+    email = door.get(users, user_id).email
+    door.update(users, user_id, sealed_totp=None)
+    for tx in people.in_each_company(door, user_id):
+        audit.record(tx, N_("Two-step sign-in switched off"), email=email)

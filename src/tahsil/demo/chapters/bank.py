@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from tahsil.banking import decisions, intake
 from tahsil.cards import payouts
-from tahsil.companies import bank_accounts
 from tahsil.core.money import share
 from tahsil.core.text import upper
 from tahsil.demo.cast import COMPANY
@@ -42,7 +41,7 @@ def end(stage: Stage) -> None:
 
 
 def _receive(stage: Stage, entries: list[Entry]) -> intake.Intake:
-    return intake.take_in(stage.tx, str(bank_accounts.every(stage.tx)[0].id), entries)
+    return intake.take_in(stage.tx, str(stage.bank_account_id), entries)
 
 
 def _transfers(stage: Stage) -> Iterator[tuple[int, str]]:

@@ -8,9 +8,7 @@ from tahsil.cards.providers import iyzico_messages
 from tahsil.cards.sandbox import bank
 from tahsil.cards.sandbox import provider as sandbox
 from tahsil.cards.tables import checkouts as checkout_table
-from tahsil.companies import bank_accounts
 from tahsil.db.ids import new_id
-from tahsil.demo.chapters.trade import open_amount
 from tahsil.demo.stage import Bill, Stage
 from tahsil.invoices import events
 
@@ -25,7 +23,7 @@ def begin(stage: Stage) -> None:
 
 
 def _pay(stage: Stage, bill: Bill) -> None:
-    if not (amount := open_amount(stage, bill)):
+    if not (amount := stage.open_amount(bill.invoice_id)):
         return
     random = Random(bill.number)
     events.record(stage.tx, [bill.invoice_id], events.VIEWED)
@@ -53,6 +51,7 @@ def _attempt(stage: Stage, bill: Bill, amount: int, card: str, instalments: int)
 def _pay_out(stage: Stage) -> None:
     tx, name = stage.tx, sandbox.Sandbox.name
     if lira := payouts.waiting(tx).get(name):
-        account = bank_accounts.every(tx)[0]
         identity = f"demo payout:{new_id()}"
-        payouts.record(tx, name, lira, stage.day, identity=identity, bank_account_id=account.id)
+        payouts.record(
+            tx, name, lira, stage.day, identity=identity, bank_account_id=stage.bank_account_id
+        )

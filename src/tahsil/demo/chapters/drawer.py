@@ -1,6 +1,5 @@
 """Cheques in every state, sales in dollars, a debt gone to court, and the months' ends."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
 from functools import partial
@@ -11,7 +10,7 @@ from tahsil.adjustments import doubtful, exchange, late_rates, transfers
 from tahsil.cheques import portfolio, receiving, risk, steps
 from tahsil.cheques.details import Details
 from tahsil.cheques.states import Kind, State, Step, steps_from
-from tahsil.companies import bank_accounts, counters
+from tahsil.companies import counters
 from tahsil.core.calendar import is_business_day, moved_due_date
 from tahsil.core.invoice_lines import Line
 from tahsil.customers import service as customers
@@ -34,14 +33,14 @@ def begin(stage: Stage) -> None:
     late_rates.set_rate(stage.tx, stage.day, Decimal(43))
     by_transfer = [buyer for buyer in stage.buyers if buyer.pays_by == "transfer"]
     for days_ago, buyer in zip((200, 130, 75, 50, 22, 9), by_transfer[:3] * 2, strict=True):
-        _ago(stage, days_ago, partial(_sell_in_dollars, buyer, is_invoiced=days_ago > 100))
-    _ago(stage, 330, _sell_to_one_who_never_pays)
-    _ago(stage, 16, _bounce_one)
-    _ago(stage, 12, _net_with_a_supplier)
+        stage.ago(days_ago, partial(_sell_in_dollars, buyer, is_invoiced=days_ago > 100))
+    stage.ago(330, _sell_to_one_who_never_pays)
+    stage.ago(16, _bounce_one)
+    stage.ago(12, _net_with_a_supplier)
 
 
 def each_day(stage: Stage) -> None:
-    if (stage.last_day - stage.day).days < 45:
+    if stage.days_left < 45:
         found = {currency: _rate(stage, currency) for currency in _RATES}
         earlier = (stage.day - timedelta(back) for back in range(1, 14))
         rates.store_bulletin(stage.tx, stage.day, next(filter(is_business_day, earlier)), found)
@@ -58,27 +57,18 @@ def end(stage: Stage) -> None:
             )
 
 
-def _ago(stage: Stage, days: int, action: Callable[[Stage], object]) -> None:
-    if (day := stage.last_day - timedelta(days)) >= stage.day:
-        stage.on(day, action)
-
-
 def _rate(stage: Stage, currency: str = "USD") -> Decimal:
     last, rise = map(Decimal, _RATES[currency])
-    return last - rise * (stage.last_day - stage.day).days
-
-
-def _open_amount(stage: Stage, invoice_id: int) -> int:
-    return sum(item.amount for item in balances.of_documents(stage.tx, [invoice_id]))
+    return last - rise * stage.days_left
 
 
 def _hand_over(stage: Stage, bill: Bill) -> None:
     random = stage.random
-    if not (amount := _open_amount(stage, bill.invoice_id)):
+    if not (amount := stage.open_amount(bill.invoice_id)):
         return
     is_note = random.random() < 0.15
     maturity = stage.day + timedelta(random.choice((30, 45, 60, 75, 90)))
-    if 10 < (stage.last_day - stage.day).days < 45 and counters.next_number(stage.tx, "demo") < 3:
+    if 10 < stage.days_left < 45 and counters.next_number(stage.tx, "demo") < 3:
         maturity = stage.last_day - timedelta(3)  # so that today always has a cheque to present
         is_note = False
     paper = Details(
@@ -111,9 +101,7 @@ def _hand_over(stage: Stage, bill: Bill) -> None:
 def _take(cheque_id: int, step: Step, stage: Stage) -> None:
     if step in steps_from(State(portfolio.get(stage.tx, cheque_id).state)):
         holder = stage.random.choice(_SUPPLIERS) if step == Step.ENDORSE else ""
-        account = (
-            bank_accounts.every(stage.tx)[0].id if step in (Step.DEPOSIT, Step.PLEDGE) else None
-        )
+        account = stage.bank_account_id if step in (Step.DEPOSIT, Step.PLEDGE) else None
         steps.take(stage.tx, [cheque_id], steps.Move(step, stage.day, holder, account))
 
 
@@ -135,10 +123,10 @@ def _sell_in_dollars(buyer: Buyer, stage: Stage, *, is_invoiced: bool) -> None:
 
     def settle(stage: Stage) -> None:
         money = payments.Money(
-            _open_amount(stage, invoice_id),
+            stage.open_amount(invoice_id),
             stage.day,
             methods.TRANSFER,
-            str(bank_accounts.every(stage.tx)[0].id),
+            str(stage.bank_account_id),
             "USD",
             _rate(stage),
             in_lira=True,
@@ -163,8 +151,8 @@ def _sell_to_one_who_never_pays(stage: Stage) -> None:
         money = payments.Money(15_000_00, stage.day, methods.CASH, note="İcra dosyasından")
         payments.record(stage.tx, id, money, [invoice_id])
 
-    _ago(stage, 150, lambda stage: doubtful.move(stage.tx, [invoice_id], grounds))
-    _ago(stage, 40, recover)
+    stage.ago(150, lambda stage: doubtful.move(stage.tx, [invoice_id], grounds))
+    stage.ago(40, recover)
 
 
 def _net_with_a_supplier(stage: Stage) -> None:

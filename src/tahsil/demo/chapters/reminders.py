@@ -38,7 +38,7 @@ def begin(stage: Stage) -> None:
 
 
 def each_day(stage: Stage) -> None:
-    tx, days_left = stage.tx, (stage.last_day - stage.day).days
+    tx, days_left = stage.tx, stage.days_left
     if days_left > _DAYS or not hours.calendar(tx).may_send(tx.now):
         return
     random = Random(days_left)

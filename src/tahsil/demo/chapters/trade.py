@@ -1,6 +1,5 @@
 """The daily trade: fabric is invoiced, and each buyer pays in its own way and time."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -9,14 +8,13 @@ from random import Random
 
 import msgspec
 
-from tahsil.companies import bank_accounts
 from tahsil.core.invoice_lines import Line
 from tahsil.core.money import to_major
 from tahsil.customers import notes
 from tahsil.demo.stage import Bill, Buyer, Stage
 from tahsil.invoices import drafts, numbering
 from tahsil.invoices import service as invoices
-from tahsil.ledger import balances, corrections
+from tahsil.ledger import corrections
 from tahsil.payments import methods
 from tahsil.payments import service as payments
 from tahsil.reports import aging
@@ -65,7 +63,7 @@ def each_day(stage: Stage) -> None:
         if buyer.usual_delay > 30 and stage.random.random() < 0.15:
             delay += 90
         pay = stage.ways_to_pay.get(buyer.pays_by, stage.ways_to_pay["transfer"])
-        stage.on(bill.due_on + timedelta(delay), partial(_call, pay, bill))
+        stage.on(bill.due_on + timedelta(delay), partial(pay, bill=bill))
         if int(bill.number[-9:]) % 47 == 0:
             stage.on(stage.day + timedelta(6), partial(_take_goods_back, bill))
 
@@ -76,14 +74,6 @@ def end(stage: Stage) -> None:
         notes.add(stage.tx, buyer.id, text)
     for buyer, net in zip(largest[1:], (38_400_00, 12_750_00), strict=False):
         drafts.create(stage.tx, _order(stage, buyer, net))
-
-
-def _call(pay: Callable[[Stage, Bill], None], bill: Bill, stage: Stage) -> None:
-    pay(stage, bill)
-
-
-def open_amount(stage: Stage, bill: Bill) -> int:
-    return sum(item.amount for item in balances.of_documents(stage.tx, [bill.invoice_id]))
 
 
 def _order(stage: Stage, buyer: Buyer, net: int) -> drafts.Draft:
@@ -103,7 +93,7 @@ def _order(stage: Stage, buyer: Buyer, net: int) -> drafts.Draft:
 
 def _demand(stage: Stage) -> int:
     """In per cent. It steers the last weeks towards `OPEN_AT_THE_END`, however the dice fell."""
-    if (stage.last_day - stage.day).days > _DAYS_STEERED:
+    if stage.days_left > _DAYS_STEERED:
         return 100
     short = OPEN_AT_THE_END - aging.aging(stage.tx, stage.day).whole.total
     return max(30, min(100 + short // 1_000_00, 220))
@@ -123,13 +113,12 @@ def _take_goods_back(bill: Bill, stage: Stage) -> None:
 
 
 def _money(stage: Stage, method: str, amount: int) -> payments.Money:
-    account = bank_accounts.every(stage.tx)[0]
-    detail = str(account.id) if method == methods.TRANSFER else None
+    detail = str(stage.bank_account_id) if method == methods.TRANSFER else None
     return payments.Money(amount, stage.day, method, detail)
 
 
 def _pay(method: str, stage: Stage, bill: Bill) -> None:
-    amount = open_amount(stage, bill)
+    amount = stage.open_amount(bill.invoice_id)
     if amount > 20_000_00 and stage.random.random() < 0.15:
         amount = amount // 2 // 1_000_00 * 1_000_00
         stage.on(stage.day + timedelta(18), partial(_pay, method, bill=bill))
@@ -143,11 +132,11 @@ def _pay(method: str, stage: Stage, bill: Bill) -> None:
 
 
 def _give_up(bill: Bill, stage: Stage) -> None:
-    if 0 < open_amount(stage, bill) <= 350_00:
+    if 0 < stage.open_amount(bill.invoice_id) <= 350_00:
         reason = "Nakliye bedeli kesilmiş; takip edilmeyecek."
         corrections.write_off(stage.tx, bill.invoice_id, reason=reason)
 
 
 def _pay_on_account(stage: Stage, bill: Bill) -> None:
-    if amount := -(-open_amount(stage, bill) // 5_000_00) * 5_000_00:
+    if amount := -(-stage.open_amount(bill.invoice_id) // 5_000_00) * 5_000_00:
         payments.record(stage.tx, bill.buyer.id, _money(stage, methods.TRANSFER, amount))

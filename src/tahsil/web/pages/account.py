@@ -3,12 +3,10 @@
 import msgspec
 from markupsafe import Markup
 
-from tahsil.companies import audit
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import N_, _
-from tahsil.core.text import tidy
-from tahsil.db.transaction import Tx
 from tahsil.people import links, passwords, sessions, totp
+from tahsil.people import service as people
 from tahsil.people.roles import Permission
 from tahsil.people.tables import users
 from tahsil.web import slots
@@ -64,7 +62,7 @@ def account(visit: Visit) -> View:
 
 @action("/settings/account", Permission.READ)
 def rename(visit: Visit, form: Name) -> Done:
-    visit.tx.update(users, _user_id(visit), name=tidy(form.name)[:100])
+    people.rename(visit.tx, _user_id(visit), form.name)
     return Done(_("Saved."))
 
 
@@ -83,20 +81,11 @@ async def change_password(visit: Visit, form: PasswordChange) -> Done:
 @action("/settings/account/two-step", Permission.READ)
 async def switch_two_step(visit: Visit, form: SecondStep) -> Done:
     user = await prove(visit, visit.actor, form.password, form.code)
-
-    def switch(tx: Tx) -> Done:
-        if user.sealed_totp:
-            totp.remove(tx, user.id)
-            said = N_("Two-step sign-in switched off")
-        else:
-            totp.accept_code(
-                tx, user.id, form.code, form.version or totp.new_sealed_secret(user.id)
-            )
-            said = N_("Two-step sign-in switched on")
-        audit.record(tx, said)
-        return Done(_(said))
-
-    return await visit.write(switch)
+    if user.sealed_totp:
+        await visit.write_across(lambda door: totp.switch_off(door, user.id))
+        return Done(_("Two-step sign-in switched off"))
+    await visit.write_across(lambda door: totp.switch_on(door, user.id, form.code, form.version))
+    return Done(_("Two-step sign-in switched on"))
 
 
 @action("/settings/account/sessions/end", Permission.READ)

@@ -105,15 +105,11 @@ def keys(visit: Visit) -> View:
 
 @action(KEYS, OWN)
 def create_key(visit: Visit, form: NewKey) -> View:
-    key, text = (
-        api_keys.create(visit.tx, form.name, form.role),
-        _("Copy the key into your program."),
-    )
     return View(
         "settings/shown_once.html",
         title=form.name,
-        text=text,
-        secret=key,
+        text=_("Copy the key into your program."),
+        secret=api_keys.create(visit.tx, form.name, form.role),
         back=(KEYS, _("API keys")),
     )
 

@@ -52,7 +52,8 @@ def first_section(visit: Visit) -> Done:
 
 @page("/settings/company", Permission.READ_COMPANY)
 def company(visit: Visit) -> View:
-    return View("settings/company.html")
+    doubt = companies.doubt_about(companies.current(visit.tx).tax_id)
+    return View("settings/company.html", doubt=doubt)
 
 
 @action("/settings/company", Permission.OWN)
