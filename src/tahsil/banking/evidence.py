@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
+from typing import Any
 
-from sqlalchemy import and_, select, union
+from sqlalchemy import ColumnElement, Select, and_, bindparam, select, union
 
 from tahsil.banking import directory
 from tahsil.banking.matching.clues import Clues, Payer
@@ -12,7 +13,7 @@ from tahsil.banking.matching.kinds import kind_of
 from tahsil.banking.matching.numbers import Cue, mentions_in, parts_of
 from tahsil.banking.matching.values import Debt, Line
 from tahsil.core.text import compact
-from tahsil.db.functions import among, total
+from tahsil.db.functions import among, count_up_to, row_by_row, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -23,6 +24,10 @@ from tahsil.ledger import balances
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items
 
+# Up to this many open items, all are searched for a line that names nobody. Past it the indexes
+# are asked: for an invoice's whole amount, and for e-Fatura numbers in the series of a sample.
+SEARCHED_MAX = 10_000
+_SAMPLED = 2000
 _SERIAL_DIGITS_MAX = 16
 
 _open = (
@@ -43,17 +48,36 @@ _open = (
     .where(mine(items), items.c.settled_on.is_(None))
 )
 _OPEN_NUMBERS = Query(
-    _open.with_only_columns(items.c.customer_id, items.c.number, invoices.c.legal_number)
+    _open.with_only_columns(items.c.customer_id, items.c.number, invoices.c.legal_number).limit(
+        bindparam("most")
+    )
 )
 _OPEN_OF = Query(_open.where(among(items.c.customer_id, "ids")))
 # After a virman, not only the customer whom the invoice names.
 _HOLDERS = Query(select(items.c.customer_id).where(mine(items), among(items.c.document_id, "ids")))
 _owed = total(balances.OPEN_AMOUNT)
+_is_open = mine(items), items.c.settled_on.is_(None)
+_OPEN_COUNT = Query(count_up_to(select(items.c.id).where(*_is_open), SEARCHED_MAX + 1))
 _OWING = Query(
     select(items.c.customer_id)
-    .where(mine(items), items.c.settled_on.is_(None))
+    .where(*_is_open)
     .group_by(items.c.customer_id, items.c.document_id)
     .having(among(_owed, "amounts"))
+)
+
+
+def _owing_invoices(chosen: ColumnElement[bool]) -> Select[Any]:
+    ids = select(invoices.c.id).where(mine(invoices), chosen)
+    is_open = row_by_row(items.c.settled_on.is_(None))
+    return select(items.c.customer_id).where(mine(items), items.c.document_id.in_(ids), is_open)
+
+
+_OWING_WHOLE = Query(_owing_invoices(among(invoices.c.payable, "amounts")))
+_OWING_NUMBERED = Query(
+    union(
+        _owing_invoices(among(invoices.c.number_key, "keys")),
+        _owing_invoices(among(invoices.c.legal_number_key, "keys")),
+    )
 )
 _numbered = select(
     *(invoices.c[n] for n in ("id", "customer_id", "number", "issued_on", "due_on", "currency")),
@@ -91,12 +115,9 @@ def debts_for(tx: Tx, payers: Sequence[Payer]) -> Debts:
     ids |= {merged.get(row.customer_id, row.customer_id) for row in quoted}
     if quoted:
         ids |= {row[0] for row in tx.all(_HOLDERS, ids=[row.id for row in quoted])}
-    unnamed = [payer for payer in payers if _could_be_anyone(payer)]
-    if amounts := {payer.line.amount for payer in unnamed}:
-        ids |= {row.customer_id for row in tx.all(_OWING, amounts=amounts)}
-    known = {row.number_key for row in quoted} | {row.legal_number_key for row in quoted}
-    if any(_quotes_in_short(payer, known) for payer in unnamed):
-        ids |= _owing_under_serials(tx, payers)
+    if unnamed := [payer for payer in payers if _could_be_anyone(payer)]:
+        known = {row.number_key for row in quoted} | {row.legal_number_key for row in quoted}
+        ids |= _possible_senders(tx, unnamed, known)
     debts, credits = _gathered(tx.stream(_OPEN_OF, ids=ids))
     open_ids = {id for id, _customer_id in debts}
     for row in quoted:
@@ -147,16 +168,32 @@ def _quotes_in_short(payer: Payer, known_keys: Container[str]) -> bool:
     return any(mention.cue > Cue.BARE or len(mention.digits) <= 6 for mention in mentions)
 
 
-def _owing_under_serials(tx: Tx, payers: Sequence[Payer]) -> set[int]:
-    """Those with an open invoice whose serial ends a number in one of the lines."""
-    numbers = (word for payer in payers for word in payer.text.words if word.isdecimal())
-    serials = {int(word[-size:]) for word in numbers for size in range(1, _SERIAL_DIGITS_MAX + 1)}
-    return {
-        customer_id
-        for customer_id, *own in tx.stream(_OPEN_NUMBERS)
-        for number in filter(None, own)
-        if (parts := parts_of(compact(number), number)) and parts[2] in serials
+def _possible_senders(tx: Tx, unnamed: Sequence[Payer], known_keys: Container[str]) -> set[int]:
+    """Those who owe a line's very amount, or an invoice that its shortened number may mean."""
+    is_large = tx.scalar(_OPEN_COUNT) > SEARCHED_MAX
+    amounts = {payer.line.amount for payer in unnamed}
+    rows = tx.all(_OWING_WHOLE if is_large else _OWING, amounts=amounts)
+    # A year or a series may have run into the digits, so any ending of them may be the serial.
+    serials = {
+        int(word[-size:])
+        for payer in unnamed
+        if _quotes_in_short(payer, known_keys)
+        for word in filter(str.isdecimal, payer.text.words)
+        for size in range(1, _SERIAL_DIGITS_MAX + 1)
     }
+    if serials:
+        numbered = [
+            (row, parts)
+            for row in tx.all(_OPEN_NUMBERS, most=_SAMPLED if is_large else SEARCHED_MAX)
+            for number in filter(None, (row.number, row.legal_number))
+            if (parts := parts_of(compact(number), number))
+        ]
+        rows += [row for row, (_series, _year, serial) in numbered if serial in serials]
+        if is_large:
+            starts = {series + year for _row, (series, year, _serial) in numbered if year}
+            keys = [f"{start}{serial:09}" for start in starts for serial in serials]
+            rows += tx.all(_OWING_NUMBERED, keys=keys)
+    return {row.customer_id for row in rows}
 
 
 def _add_instalment(debt: Debt, row: Row) -> None:

@@ -1,13 +1,12 @@
 """Learning who pays for whom. Only a person's decision teaches, and its undo takes that back."""
 
-from sqlalchemy import bindparam, delete, func, or_, select, update
+from sqlalchemy import bindparam, delete, func, or_, select
 
 from tahsil.banking import directory, evidence
-from tahsil.banking.lines import UNDECIDED
 from tahsil.banking.matching.clues import Directory, read_payer
 from tahsil.banking.matching.kinds import is_from_the_bank
 from tahsil.banking.matching.senders import sender_of
-from tahsil.banking.refreshing import lock_queue
+from tahsil.banking.refreshing import AMONG_UNDECIDED, flagging, lock_queue
 from tahsil.banking.tables import bank_lines, bank_payers
 from tahsil.companies import audit
 from tahsil.core.i18n import N_
@@ -18,17 +17,12 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 _payer = bank_payers.c
-_FLAG_SENDER = Query(
-    update(bank_lines)
-    .where(
-        mine(bank_lines),
-        bank_lines.c.status.in_(list(UNDECIDED)),
-        or_(
-            contains(bank_lines.c.search_text, bindparam("words", type_=_payer.value.type)),
-            bank_lines.c.payer_iban == bindparam("iban"),
-        ),
-    )
-    .values(is_stale=True)
+_FLAG_SENDER = flagging(
+    AMONG_UNDECIDED,
+    or_(
+        contains(bank_lines.c.search_text, bindparam("words", type_=_payer.value.type)),
+        bank_lines.c.payer_iban == bindparam("iban"),
+    ),
 )
 _UNLEARN = Query(
     delete(bank_payers)

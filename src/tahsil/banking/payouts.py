@@ -24,6 +24,7 @@ from tahsil.db.functions import total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
+from tahsil.ledger.accounts import Role
 from tahsil.ledger.reversing import IS_REVERSED
 from tahsil.ledger.tables import entries, lines
 from tahsil.payments import methods
@@ -35,6 +36,12 @@ _COMMISSION_PERCENT_MAX = 5
 _DAYS_TOGETHER_MAX = 10
 
 _is_linked = select(bank_links.c.id).where(mine(bank_links), bank_links.c.id == entries.c.id)
+_card_line = lines.alias("card_line")
+_with_card_money = select(_card_line.c.entry_id).where(
+    mine(_card_line),
+    _card_line.c.role == literal_column("'cards'"),  # so that SQLite can use the partial index
+    _card_line.c.booked_on >= bindparam("first"),
+)
 _IN_TRANSIT = Query(
     select(
         entries.c.id,
@@ -46,12 +53,12 @@ _IN_TRANSIT = Query(
     )
     .where(
         mine(entries, lines),
-        lines.c.booked_on >= bindparam("first"),
+        entries.c.id.in_(_with_card_money),
         entries.c.value_on <= bindparam("last"),
         entries.c.kind != card_payouts.PAYOUT,
         entries.c.reverses_id.is_(None),
         lines.c.entry_id == entries.c.id,
-        lines.c.role == literal_column("'cards'"),  # so that SQLite can use the partial index
+        lines.c.role == Role.CARDS.value,
         lines.c.currency == LIRA,
         ~IS_REVERSED,
         ~_is_linked.exists(),

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, literal_column, or_, select, update
+from sqlalchemy import and_, bindparam, func, literal_column, select, update
 
 from tahsil.banking import payouts, posting
 from tahsil.banking.judging import judge
@@ -26,6 +26,7 @@ from tahsil.banking.lines import (
 from tahsil.banking.matching.values import Kind
 from tahsil.banking.tables import bank_lines, bank_links, bank_marks
 from tahsil.companies import service as companies
+from tahsil.core.days import FIRST_DAY
 from tahsil.core.errors import Refusal, Unavailable
 from tahsil.customers import edition
 from tahsil.db.functions import among, total
@@ -42,35 +43,35 @@ from tahsil.rates.tables import exchange_rates
 LINES_AT_ONCE = 200
 _line = bank_lines.c
 _is_undecided = _line.status.in_(list(UNDECIDED))
+_is_doubtful = _line.confidence < SURE_PERCENT
 # Set aside by Tahsil, and worth another look once more is known.
-_may_yet_match = and_(
-    _line.status == OTHER,
-    _line.booked_on >= bindparam("since"),
-    _line.kind.in_([Kind.CHEQUE.value, *(kind.value for kind in payouts.KINDS)]),
-    _line.action.is_(None),
-    _line.decided_by.is_(None),
-)
-_was_aside = and_(
-    _line.status == OTHER, _line.amount > 0, _line.action.is_(None), _line.decided_by.is_(None)
+_was_aside = and_(_line.action.is_(None), _line.decided_by.is_(None))
+_may_yet_match = _line.kind.in_([Kind.CHEQUE.value, *(kind.value for kind in payouts.KINDS)])
+# These choose by ids, which the index of statuses gives without reading the decided lines.
+_indexed = bank_lines.alias("indexed")
+_ids = select(_indexed.c.id).where(mine(_indexed))
+AMONG_UNDECIDED = _line.id.in_(_ids.where(_indexed.c.status.in_(list(UNDECIDED))))
+_among_aside = _line.id.in_(
+    _ids.where(
+        _indexed.c.status == OTHER,
+        _indexed.c.booked_on >= bindparam("since"),
+        _indexed.c.amount > 0,
+    )
 )
 
 
-def _flagging(condition: Any) -> Query:
-    return Query(update(bank_lines).where(mine(bank_lines), condition).values(is_stale=True))
+def flagging(*conditions: Any) -> Query:
+    fresh = update(bank_lines).where(mine(bank_lines), ~_line.is_stale, *conditions)
+    return Query(fresh.values(is_stale=True))
 
 
-_FLAG_ALL = _flagging(or_(_is_undecided, _was_aside))
-_FLAG_DOUBTFUL = _flagging(
-    or_(and_(_is_undecided, _line.confidence < SURE_PERCENT), _may_yet_match)
-)
-_FLAG_DOUBTFUL_OF = _flagging(
-    and_(among(_line.customer_id, "ids"), _is_undecided, _line.confidence < SURE_PERCENT)
-)
-_waiting = bank_lines.alias("waiting")
-# Through the ids, which the index of statuses gives without reading the decided lines.
-_undecided_ids = select(_waiting.c.id).where(mine(_waiting), _waiting.c.status.in_(list(UNDECIDED)))
-_FLAG_CHEQUES = _flagging(and_(_line.id.in_(_undecided_ids), _line.action == Action.COLLECT.value))
-_FLAG_CUSTOMERS = _flagging(and_(among(_line.customer_id, "ids"), _is_undecided))
+_FLAG_UNDECIDED = flagging(AMONG_UNDECIDED)
+_FLAG_ASIDE = flagging(_among_aside, _was_aside)
+_FLAG_DOUBTFUL = flagging(AMONG_UNDECIDED, _is_doubtful)
+_FLAG_UNMATCHED = flagging(_among_aside, _was_aside, _may_yet_match)
+_FLAG_DOUBTFUL_OF = flagging(among(_line.customer_id, "ids"), _is_undecided, _is_doubtful)
+_FLAG_CHEQUES = flagging(AMONG_UNDECIDED, _line.action == Action.COLLECT.value)
+_FLAG_CUSTOMERS = flagging(among(_line.customer_id, "ids"), _is_undecided)
 _LAST_ENTRY = Query(select(func.max(entries.c.id)).where(mine(entries)))
 _OTHER_IMPORTS = Query(
     select(total(imports.c.steps)).where(mine(imports), imports.c.kind != "bank")
@@ -154,7 +155,8 @@ def notice_changes(tx: Tx) -> None:
     lock_queue(tx)
     stored, (entry_id, digest) = tx.find(bank_marks), mark_of(tx)
     if stored is None or stored.digest != digest:
-        tx.run(_FLAG_ALL)
+        tx.run(_FLAG_UNDECIDED)
+        tx.run(_FLAG_ASIDE, since=FIRST_DAY)
     elif stored.entry_id == entry_id:
         return
     else:
@@ -171,7 +173,8 @@ def flag_doubtful(tx: Tx, customer_id: int | None = None) -> None:
     if customer_id:
         tx.run(_FLAG_DOUBTFUL_OF, ids=[customer_id])
     else:
-        tx.run(_FLAG_DOUBTFUL, since=tx.today - payouts.WINDOW - timedelta(days=30))
+        tx.run(_FLAG_DOUBTFUL)
+        tx.run(_FLAG_UNMATCHED, since=tx.today - payouts.WINDOW - timedelta(days=30))
 
 
 def flag_customers(tx: Tx, customer_ids: Collection[int]) -> None:
