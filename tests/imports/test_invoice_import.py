@@ -101,7 +101,7 @@ def test_a_zip_gives_our_sales_and_returns_and_names_the_rest(books):
         "0.xml": ubl("R1", EGE, US, type="IADE", on="2026-12-05", payable="300", more=names),
         "1.xml": ubl("S1", on="2026-11-01"),
         "2.xml": ubl("S2"),
-        "2.pdf": b"%PDF",
+        "scan.pdf": b"%PDF",
         "3.xml": ubl("P1", supplier, US),
         "4.xml": ubl("P2", US, supplier, type="IADE"),
         "5.xml": ubl("X1", supplier, EGE),
@@ -112,7 +112,7 @@ def test_a_zip_gives_our_sales_and_returns_and_names_the_rest(books):
         90000,
     ]
     left_out = "\n".join(outcome.warnings)
-    assert all(name in left_out for name in ("2.pdf", "P1 (Pamuk", "P2 (Pamuk", "X1 is between"))
+    assert all(name in left_out for name in ("scan.pdf", "P1 (Pamuk", "P2 (Pamuk", "X1 is between"))
     assert import_file(books, "invoices", zipped(files)).duplicates == 3
     undo_import(books, outcome)
     assert books.accounts() == {}
@@ -174,3 +174,10 @@ def test_a_kur_farki_invoice_adds_only_its_vat(books):
     assert (accounts.get("120"), accounts["646"], accounts["391.10"]) == (None, -200000, -20000)
     undo_import(books, outcome)
     assert books.accounts()["646"] == -220000
+
+
+def test_printable_copies_in_a_zip_are_passed_over_and_other_strays_are_named(books):
+    packed = {"xml/a.xml": ubl(), "pdf/a.pdf": b"%PDF", "a.html": "<html>", "b.pdf": b"%PDF"}
+    outcome = import_file(books, "invoices", zipped(packed))
+    left_out = [warning for warning in outcome.warnings if "another kind" in warning]
+    assert (outcome.imported, len(left_out)) == (1, 1) and "b.pdf" in left_out[0]

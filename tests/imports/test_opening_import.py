@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from tahsil.core.errors import Conflict
+from tahsil.customers.tables import contacts
 from tahsil.files.reading import BadFile
 from tahsil.imports import history
 from tahsil.invoices import service as invoices
@@ -193,3 +194,24 @@ def test_a_sheet_that_only_settles_invoices_is_refused_whole_in_a_locked_period(
     with pytest.raises(BadFile, match="opening day is in the locked period"):
         open_books(books, SHEET[:2])
     assert owed(books) == (100000, 0)
+
+
+def test_a_sheet_gives_its_customers_their_addresses_once_and_undo_takes_them_back(books):
+    sheet = [
+        ["Müşteri", "Tel", "Mail", "Fatura No", "Vade", "Kalan"],
+        ["Ege Moda", "0532 111 22 33", "muhasebe@ege.example", "", "", ""],
+        ["", "", "", "A1", "31.10.2026", 400],
+        ["Toros Örme", "", "toros@", "B1", "31.10.2026", 900],
+        ["Toros Örme", "", "toros@", "B2", "30.11.2026", 100],
+    ]
+
+    def stored():
+        with books.read() as tx:
+            return [(row.email, row.phone) for row in tx.find_all(contacts)]
+
+    outcome = open_books(books, sheet)
+    assert sum("“toros@” looks wrong" in warning for warning in outcome.warnings) == 1
+    assert open_books(books, sheet).imported == 0
+    assert stored() == [("muhasebe@ege.example", "+905321112233"), ("toros@", None)]
+    undo_import(books, outcome)
+    assert stored() == []

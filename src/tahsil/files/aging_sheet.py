@@ -14,7 +14,7 @@ from tahsil.core.text import compact, fold
 from tahsil.files import columns
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
-from tahsil.files.records import BalanceRecord, Party
+from tahsil.files.records import BalanceRecord, CustomerRecord, Party
 from tahsil.files.sources import Source
 from tahsil.files.tables import Row, Table, currency_of_heading, find_tables
 from tahsil.files.totals import ControlTotals, is_labelled_total
@@ -106,6 +106,7 @@ LAYOUT = Layout(
             "ödendi mi,ödendi,tahsil edildi mi,ödeme durumu,tahsilat durumu,payment status,is paid",
         ),
         *_BANDS.values(),
+        *columns.CONTACT_COLUMNS,
     ),
     required=(columns.PARTY_KEYS, ("remaining", "amount", "not_due", "late_1")),
 )
@@ -125,22 +126,25 @@ class AgingSheet:
     as_of: date | None
     # Everyone who has a row, though it may show nothing open.
     parties: set[Party]
+    contacts: list[CustomerRecord]
 
 
 def read_aging_sheet(source: Source, reading: Reading) -> AgingSheet:
     tables = find_tables(source, LAYOUT, reading)
     records: list[BalanceRecord] = []
     parties: set[Party] = set()
+    contacts: list[CustomerRecord] = []
     for table in tables:
         walk = _Walk(table)
         found = list(walk.records())
         parties |= walk.parties
+        contacts += walk.contacts.values()
         # A sheet for each month would bring every debt in several times.
         if twice := {r.party for r in found} & {r.party for r in records}:
             message = _("{name} is on an earlier sheet too. Choose one (--sheet).", name=min(twice))
             reading.error(table.place, message)
         records += found
-    return AgingSheet(records, _titled_day(tables[0]) if tables else None, parties)
+    return AgingSheet(records, _titled_day(tables[0]) if tables else None, parties, contacts)
 
 
 def _titled_day(table: Table) -> date | None:
@@ -160,6 +164,7 @@ class _Walk:
         _settle_columns(table, self.rows)
         self.key = "remaining" if "remaining" in table.columns else "amount"
         self.parties: set[Party] = set()
+        self.contacts: dict[tuple[Party, str, str], CustomerRecord] = {}
         self.doubtful = _doubtful_columns(table)
         own = None, table.currency_of(self.key) or LIRA
         self.other_currencies = [
@@ -192,8 +197,10 @@ class _Walk:
         if amount is None and not row.failed and (row.is_note or not is_document):
             # A heading. One outside the customer's column leaves the rows below it nameless.
             self._enter(named)
+            self._note_contact(row)
             return None
         if not is_document and amount and self._is_sum(position, row, named, amount):
+            self._note_contact(row)
             return None
         # A name written once holds for its group, but only beside invoices.
         if any(named) and not _is_part_of(named, self.party):
@@ -202,7 +209,14 @@ class _Walk:
             columns.report_no_customer(row)
         if amount is None and not (row.failed or row.first_filled(self.other_currencies)):
             row.text(self.key, required=True)
+        self._note_contact(row)
         return self._balance(row, amount or 0)
+
+    def _note_contact(self, row: Row) -> None:
+        email, phone = row.text("email"), columns.phones_of(row)
+        if (email or phone) and any(self.party):
+            record = CustomerRecord(row.place(), self.party, email=email, phone=phone)
+            self.contacts.setdefault((self.party, email, phone), record)
 
     def _check_unread(self, row: Row, amount: int | None) -> None:
         if amount and (name := row.first_filled(self.doubtful)) and not _is_marked_paid(row):

@@ -53,6 +53,24 @@ PARTY_COLUMNS = (
         "tckn,tc kimlik no,tc kimlik numarası,tc no,tc kimlik,kimlik no,national id",
     ),
 )
+CONTACT_COLUMNS = (
+    Column(
+        "email",
+        N_("column|E-mail"),
+        "e-posta,e-posta adresi,e-mail,e-mail adresi,mail,mail adresi,email address",
+    ),
+    Column(
+        "phone",
+        N_("column|Phone"),
+        "telefon,telefon no,telefon numarası,telefon 1,tel,tel no,iş telefonu,phone,"
+        "phone number,telephone",
+    ),
+    Column(
+        "mobile",
+        N_("column|Mobile phone"),
+        "cep telefonu,cep tel,cep,cep no,gsm,gsm no,mobil,mobile phone",
+    ),
+)
 NUMBER = Column(
     "number",
     N_("column|Invoice number"),
@@ -144,6 +162,10 @@ def _party(code: str, name: str, tax_id: str) -> Party:
     """Cached, so that a customer's thousand rows share one value."""
     # Ditto marks say the same as an empty cell.
     return Party(code if fold(code) else "", name if fold(name) else "", clean_tax_id(tax_id))
+
+
+def phones_of(row: Row) -> str:
+    return " / ".join(filter(None, (row.text("mobile"), row.text("phone"))))
 
 
 def require_short(row: Row, key: str, text: str, limit: int) -> None:

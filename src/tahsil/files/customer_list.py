@@ -14,22 +14,7 @@ LAYOUT = Layout(
     (
         *columns.PARTY_COLUMNS,
         Column("tax_office", N_("column|Tax office"), "vergi dairesi,v dairesi,vd,tax office"),
-        Column(
-            "email",
-            N_("column|E-mail"),
-            "e-posta,e-posta adresi,e-mail,e-mail adresi,mail,mail adresi,email address",
-        ),
-        Column(
-            "phone",
-            N_("column|Phone"),
-            "telefon,telefon no,telefon numarası,telefon 1,tel,tel no,iş telefonu,phone,"
-            "phone number,telephone",
-        ),
-        Column(
-            "mobile",
-            N_("column|Mobile phone"),
-            "cep telefonu,cep tel,cep,cep no,gsm,gsm no,mobil,mobile phone",
-        ),
+        *columns.CONTACT_COLUMNS,
         Column(
             "contact",
             N_("column|Contact person"),
@@ -84,7 +69,7 @@ def _customer(row: Row) -> CustomerRecord | None:
         city=row.text("city"),
         contact=row.text("contact"),
         email=row.text("email"),
-        phone=" / ".join(filter(None, (row.text("mobile"), row.text("phone")))),
+        phone=columns.phones_of(row),
         term_days=columns.days_in(term),
         # Programs write 0 where no limit was set.
         credit_limit=credit_limit or None,

@@ -1,10 +1,7 @@
 """The customer list: it adds customers, and fills in or corrects those that are known."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import select
 
@@ -12,11 +9,8 @@ from tahsil.core.i18n import _
 from tahsil.core.money import format_money
 from tahsil.core.names import name_key
 from tahsil.core.tax_ids import is_valid_tax_id
-from tahsil.customers import contacts
 from tahsil.customers.service import TEXT_LENGTH_MAX
-from tahsil.customers.tables import contacts as contact_table
 from tahsil.customers.tables import customers
-from tahsil.db.errors import Violation
 from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -26,32 +20,21 @@ from tahsil.files.reading import Reading
 from tahsil.files.records import CustomerRecord, Party
 from tahsil.files.sources import Source
 from tahsil.files.tables import columns_found
-from tahsil.imports import history
+from tahsil.imports import contact_changes
+from tahsil.imports.contact_changes import AddressBook, Contact
 from tahsil.imports.importer import Importer
 from tahsil.imports.recognition import Known, party_key
 from tahsil.imports.values import Listing
 
-_SUBJECT = "contact"
 _DETAILS = ("tax_office", "address", "district", "city", "term_days", "credit_limit")
 _CUSTOMERS = Query(
     select(customers.c.id, *customers.c[_DETAILS]).where(
         mine(customers), among(customers.c.id, "ids")
     )
 )
-_CONTACTS = Query(
-    select(contact_table).where(mine(contact_table), among(contact_table.c.customer_id, "ids"))
-)
-_BETWEEN_PHONES = re.compile(r"[;,/|]| - (?=\(?[0+])")
 
 
-class _Contact(NamedTuple):
-    customer_id: int
-    name: str
-    email: str
-    phone: str
-
-
-class CustomerImport(Importer[_Contact]):
+class CustomerImport(Importer[Contact]):
     layout = LAYOUT
 
     def __init__(self, reading: Reading, options: dict[str, str]) -> None:
@@ -91,21 +74,16 @@ class CustomerImport(Importer[_Contact]):
         ]
         return Listing([_(LAYOUT.by_key[key].label) for key in keys], rows, (5, 6))
 
-    def check(self, tx: Tx) -> Sequence[_Contact]:
+    def check(self, tx: Tx) -> Sequence[Contact]:
         found = self.customers.recognise((record.party, record.place) for record in self.records)
         ids = {known.id for known in found.values()}
         stored = {row.id: row for row in tx.all(_CUSTOMERS, ids=ids)}
-        reachable = {
-            (row.customer_id, way.lower())
-            for row in tx.all(_CONTACTS, ids=ids)
-            for way in (row.email, row.phone, row.name)
-            if way
-        }
-        added: list[_Contact] = []
+        address_book = AddressBook(tx, self.reading, ids)
+        added: list[Contact] = []
         seen: set[Known] = set()
         for record in self.records:
             if known := found.get(record.party):
-                new_contacts = self._contacts(record, known.id, reachable)
+                new_contacts = address_book.new_in(record, known.id)
                 added += new_contacts
                 is_first = known not in seen
                 if is_first:
@@ -139,40 +117,9 @@ class CustomerImport(Importer[_Contact]):
         if party.tax_id != known.tax_id and is_valid_tax_id(party.tax_id):
             known.changes["tax_id"] = party.tax_id
 
-    def _contacts(
-        self, record: CustomerRecord, customer_id: int, reachable: set[tuple[int, str]]
-    ) -> list[_Contact]:
-        def unknown(ways: list[str]) -> list[str]:
-            fresh = [way[:TEXT_LENGTH_MAX] for way in dict.fromkeys(ways) if way]
-            fresh = [way for way in fresh if (customer_id, way.lower()) not in reachable]
-            reachable.update((customer_id, way.lower()) for way in fresh)
-            return fresh
-
-        written = re.split(r"[;,\s]+(?=\S+@)", record.email)
-        emails = unknown([email.strip(" ;,<>") for email in written])
-        for email in emails:
-            if not contacts.is_valid_email(email):
-                message = _("The e-mail address “{text}” looks wrong.", text=email)
-                self.reading.warn(record.place, message)
-        phones = []
-        for text in filter(None, map(str.strip, _BETWEEN_PHONES.split(record.phone))):
-            number = contacts.international_phone(text)
-            if not number and (customer_id, text.lower()) not in reachable:
-                message = _("The phone number “{text}” looks wrong.", text=text)
-                self.reading.warn(record.place, message)
-            phones.append(number or text)
-        ways = zip_longest(unknown([record.contact]), emails, unknown(phones), fillvalue="")
-        return [_Contact(customer_id, *way) for way in ways]
-
-    def write(self, tx: Tx, units: Sequence[_Contact]) -> None:
+    def write(self, tx: Tx, units: Sequence[Contact]) -> None:
         for contact in units:
-            id = contacts.add(tx, **contact._asdict())
-            history.note_change(tx, self.import_id, _SUBJECT, id, None, None)
+            contact.post(tx, self.import_id)
 
     def undo(self, tx: Tx, import_id: int, most: int) -> int:
-        changes = history.take_changes(tx, import_id, _SUBJECT, most)
-        for change in changes:
-            # One that has been written to stays, for the record.
-            with suppress(Violation), tx.savepoint():
-                tx.delete(contact_table, id=change.subject_id)
-        return len(changes)
+        return contact_changes.undo(tx, import_id, most)

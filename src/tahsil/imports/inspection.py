@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
 
 from tahsil.core.errors import Refusal, TooLarge
@@ -17,6 +18,7 @@ from tahsil.imports.values import Request
 
 # A zip's first few files tell what it is.
 _FILES_TRIED = 20
+_PRINTABLE = (".pdf", ".html", ".htm", ".xslt")
 _LIKELY, _SURE = 0.5, 0.8
 
 
@@ -58,28 +60,28 @@ def read(
     kind = kinds.named(request.kind)
     reading = Reading(replace(hints_of(request), remembered=remembered or {}))
     importer = kind.importer(reading, request.options)
-    files_read = 0
+    files_read: set[str] = set()
+    strays: list[str] = []
     try:
         for source in sources:
             try:
-                if (
-                    source.packed
-                    and not (request.columns and is_sheet(source))
-                    and not importer.accepts(source)
-                ):
-                    reading.warn(
-                        Place(source.name), _("This file is of another kind and was left out.")
-                    )
+                is_mapped = request.columns and is_sheet(source)
+                if source.packed and not (is_mapped or importer.accepts(source)):
+                    strays.append(source.name)
                     continue
                 _require_kind(source, kind, reading.hints)
                 importer.read(source)
-                files_read += 1
+                files_read.add(PurePosixPath(source.name).stem)
             except TooLarge:
                 raise
             except Refusal as refusal:
                 reading.error(Place(), refusal.message)
     except Refusal as refusal:
         reading.error(Place(), refusal.message)
+    for path in map(PurePosixPath, strays):
+        # An integrator packs a printable copy beside each invoice.
+        if not (path.stem in files_read and path.suffix.lower() in _PRINTABLE):
+            reading.warn(Place(str(path)), _("This file is of another kind and was left out."))
     if not (files_read or reading.errors):
         reading.error(Place(), _("None of the files is of the kind “{kind}”.", kind=_(kind.label)))
     elif not (reading.errors or reading.warnings or importer.listing(1).rows):

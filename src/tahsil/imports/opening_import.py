@@ -16,10 +16,11 @@ from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Tx
 from tahsil.files.aging_sheet import LAYOUT, read_aging_sheet
 from tahsil.files.reading import Place, Reading
-from tahsil.files.records import BalanceRecord, Party
+from tahsil.files.records import BalanceRecord, CustomerRecord, Party
 from tahsil.files.sources import Source
 from tahsil.files.tables import columns_found
-from tahsil.imports import documents, history, opening_offsets
+from tahsil.imports import contact_changes, documents, history, opening_offsets
+from tahsil.imports.contact_changes import AddressBook, Contact
 from tahsil.imports.opening_offsets import (
     BROUGHT_FORWARD,
     OPEN,
@@ -41,7 +42,7 @@ _OPENED = Query(documents.STANDING.where(invoices.c.kind.in_(_KINDS)))
 _BARE = compact(BROUGHT_FORWARD)
 # A customer's id, the document's kind, its compact number and its currency.
 _Key = tuple[int, str, str, str]
-_Unit = Document | Offset | Shown
+_Unit = Document | Offset | Shown | Contact
 
 
 class OpeningImport(documents.DocumentImporter[_Unit]):
@@ -51,6 +52,7 @@ class OpeningImport(documents.DocumentImporter[_Unit]):
         super().__init__(reading, options)
         self.records: list[BalanceRecord] = []
         self.parties: set[Party] = set()
+        self.contacts: list[CustomerRecord] = []
         self.titled_day: date | None = None
         self._without_due_date = 0
 
@@ -65,6 +67,7 @@ class OpeningImport(documents.DocumentImporter[_Unit]):
         sheet = read_aging_sheet(source, self.reading)
         self.records += sheet.records
         self.parties |= sheet.parties
+        self.contacts += sheet.contacts
         self.titled_day = self.titled_day or sheet.as_of
 
     def contents(self) -> dict[str, Any]:
@@ -129,7 +132,20 @@ class OpeningImport(documents.DocumentImporter[_Unit]):
             self.reading.error(Place(), _("The opening day is in the locked period."))
         # A repeat must not keep the books' opening day once the first import is undone.
         self.opening_day = self.day if units else None
-        return units
+        return [*units, *self._new_contacts(tx, found)]
+
+    def _new_contacts(self, tx: Tx, found: dict[Party, Known]) -> list[Contact]:
+        """For many a firm the sheet is its only customer list, and reminders need an address."""
+        owned = [
+            (record, known.id)
+            for record in self.contacts
+            if (known := found.get(record.party) or self.customers.find(record.party))
+        ]
+        address_book = AddressBook(tx, self.reading, {id for _record, id in owned})
+        added = [contact for record, id in owned for contact in address_book.new_in(record, id)]
+        if added:
+            self.outcome.figures.append((_("New contacts"), str(len(added))))
+        return added
 
     def _day(self, tx: Tx) -> date:
         given, earlier = self.options.get("as_of"), history.opening_day(tx)
@@ -272,7 +288,7 @@ class OpeningImport(documents.DocumentImporter[_Unit]):
         for unit in units:
             if isinstance(unit, Offset):
                 unit.post(tx)
-            elif isinstance(unit, Shown):
+            elif isinstance(unit, Shown | Contact):
                 unit.post(tx, self.import_id)
 
     @classmethod
@@ -282,4 +298,8 @@ class OpeningImport(documents.DocumentImporter[_Unit]):
 
     def undo(self, tx: Tx, import_id: int, most: int) -> int:
         forgotten = history.take_changes(tx, import_id, SHOWN, most)
-        return len(forgotten) or super().undo(tx, import_id, most)
+        return (
+            len(forgotten)
+            or contact_changes.undo(tx, import_id, most)
+            or super().undo(tx, import_id, most)
+        )
