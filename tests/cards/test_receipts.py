@@ -164,7 +164,7 @@ def test_a_failed_second_insert_takes_the_first_with_it_and_the_retry_succeeds(
     def without_a_type(self, sql, parameters=None, **options):
         statements.append(sql)
         if sql.startswith("INSERT INTO card_events"):
-            parameters["type"] = None  # the database itself refuses this
+            parameters = [None] * len(parameters)  # the database itself refuses this
         return execute(self, sql, parameters, **options)
 
     with monkeypatch.context() as patch:

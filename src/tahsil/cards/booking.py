@@ -1,5 +1,6 @@
 """The journal's side of a card payment: the money, its surcharge and the provider's fee."""
 
+from dataclasses import replace
 from datetime import date
 
 from tahsil.core.errors import Conflict, Refusal, Unavailable
@@ -11,7 +12,7 @@ from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import Line, Posting
 from tahsil.payments import methods
 from tahsil.payments import service as payments
-from tahsil.payments.service import Money
+from tahsil.payments.service import Incoming, Money
 
 FEE = "card_fee"
 SURCHARGE_RETURN = "card_surcharge_return"
@@ -41,24 +42,22 @@ def into_transit(checkout: Row, other_side: Role, amount: int) -> list[Line]:
     ]
 
 
-def post_payment(
-    tx: Tx, checkout: Row, customer_id: int, paid: Money, charged: int, choice: settling.Choice
-) -> int:
+def payment(
+    checkout: Row, customer_id: int, paid: Money, charged: int, choice: settling.Choice
+) -> Incoming:
     surcharge = into_transit(checkout, Role.SURCHARGE, charged - checkout.amount)
     identity = f"card:{checkout.provider}:{paid.reference}"
+    return Incoming(customer_id, paid, choice, identity, more_lines=surcharge)
 
-    def post(choice: settling.Choice) -> int:
-        return payments.record(
-            tx, customer_id, paid, choice, identity=identity, more_lines=surcharge
-        )
 
+def post_payment(tx: Tx, incoming: Incoming) -> int:
     try:
-        return post(choice)
+        return payments.record_once(tx, incoming)
     except (Conflict, Unavailable):
         raise
     except Refusal:
         # The invoice has gone to another customer. The card was charged, so this is credit.
-        return post([])
+        return payments.record_once(tx, replace(incoming, invoices=[]))
 
 
 def fee_identity(checkout: Row) -> str:

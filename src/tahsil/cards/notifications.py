@@ -1,6 +1,7 @@
 """A provider's webhook. It gets its success reply only after the receipt is durably committed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import structlog
 from sqlalchemy import bindparam, select
@@ -22,6 +23,7 @@ from tahsil.cards.tables import checkouts, events, provider_accounts
 from tahsil.cards.tables import receipts as receipt_table
 from tahsil.core.errors import Conflict, NotFound, Refusal, Unavailable
 from tahsil.core.i18n import _
+from tahsil.db.gathering import Gatherer
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -50,6 +52,12 @@ class _UnknownAddress(NotFound):
 
 class _CredentialsChanged(Exception):
     pass
+
+
+class _Arrival(NamedTuple):
+    account: Account
+    notification: Notification
+    evidence: Evidence | None
 
 
 async def accept(
@@ -98,13 +106,8 @@ async def _handle(
     evidence = claim = notification.claim
     if claim and claim.status == Status.PAID and not provider.notification_is_proof:
         evidence = await _look_up(writer, account, provider, notification)
-
-    def store(tx: Tx) -> Outcome:
-        if tx.scalar(_REVISION, name=account.provider) != account.revision:
-            raise _CredentialsChanged
-        return _store(tx, account.provider, notification, evidence)
-
-    return await writer.run(account.company_id, store, actor=provider.title)
+    arrival = _Arrival(account, notification, evidence)
+    return await _storing.run(writer, account.company_id, provider.title, arrival)
 
 
 async def _look_up(
@@ -139,11 +142,23 @@ def _checkout_id(tx: Tx, provider: str, notification: Notification) -> int | Non
     return returns.own_id(notification.claim.reference if notification.claim else None)
 
 
-def _store(tx: Tx, provider: str, notification: Notification, evidence: Evidence | None) -> Outcome:
-    if evidence is None:
-        agreed = [returns.report(tx, provider, news) for news in notification.returns]
-        receipts.store_event(tx, provider, notification, None)
-        return Outcome.UNPAID if all(agreed) else Outcome.CONFLICT
-    if (checkout_id := _checkout_id(tx, provider, notification)) is None:
-        return Outcome.FOREIGN
-    return receipts.receive(tx, provider, checkout_id, evidence, receipts.WEBHOOK, notification)
+def _store(tx: Tx, arrivals: Sequence[_Arrival]) -> list[Outcome]:
+    """They are all of one provider, which is the actor that they were gathered by."""
+    provider = arrivals[0].account.provider
+    if {each.account.revision for each in arrivals} != {tx.scalar(_REVISION, name=provider)}:
+        raise _CredentialsChanged
+    outcomes, news = [Outcome.FOREIGN] * len(arrivals), {}
+    for place, (_account, notification, evidence) in enumerate(arrivals):
+        if evidence is None:
+            agreed = [returns.report(tx, provider, each) for each in notification.returns]
+            receipts.store_event(tx, provider, notification)
+            outcomes[place] = Outcome.UNPAID if all(agreed) else Outcome.CONFLICT
+        elif (checkout_id := _checkout_id(tx, provider, notification)) is not None:
+            news[place] = receipts.News(checkout_id, evidence, receipts.WEBHOOK, notification)
+    received = receipts.receive_many(tx, provider, list(news.values()))
+    for place, outcome in zip(news, received, strict=True):
+        outcomes[place] = outcome
+    return outcomes
+
+
+_storing = Gatherer(_store)

@@ -63,7 +63,7 @@ def _book_again(tx: Tx, checkout: Row, receipt: Row, payment: Row) -> None:
     money = booking.money(checkout, checkout.amount, payment.paid_on, receipt.payment_key)
     money.note = payment.note
     payer = links.kept_record(tx, customers.get(tx, payment.customer_id))
-    id = booking.post_payment(tx, checkout, payer.id, money, receipt.charged, paid)
+    id = booking.post_payment(tx, booking.payment(checkout, payer.id, money, receipt.charged, paid))
     tx.update(receipts, receipt.id, payment_id=id)
     identity = booking.fee_identity(checkout)
     if fee := journal.standing(tx, [identity]).get(identity):

@@ -42,6 +42,13 @@ class Connection:
             raise self._failed(error) from error
         return cursor
 
+    def execute_each(self, statements: Iterable[tuple[str, Any]]) -> None:
+        try:
+            for sql, parameters in statements:
+                self.execute(sql, parameters)
+        except UnicodeEncodeError as error:
+            raise self._failed(error) from error
+
     def fetch(self, sql: str, parameters: Any = None) -> list[Any]:
         cursor = self.execute(sql, parameters)
         try:
@@ -124,7 +131,15 @@ class Connection:
         except BaseException:
             self.rollbacks += 1
             if not self.outage:
-                self.execute("ROLLBACK TO unit")
+                self._roll_back_unit()
                 self.execute("RELEASE unit")
             raise
         self.execute("RELEASE unit")
+
+    def _roll_back_unit(self) -> None:
+        # psycopg forgets its prepared statements when it sees a rollback, in case a table was
+        # dropped by it. Should this one fail, so does the RELEASE that follows it.
+        if self.engine == "postgresql" and not self.raw.closed:
+            self.raw.pgconn.exec_(b"ROLLBACK TO unit")
+        else:
+            self.execute("ROLLBACK TO unit")

@@ -11,6 +11,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from tahsil import config
 from tahsil.core.days import Clock
+from tahsil.db import statistics
 from tahsil.db.connection import Connection
 from tahsil.db.engines import postgres_engine, sqlite_engine
 from tahsil.db.errors import DatabaseUnavailable
@@ -56,6 +57,9 @@ class Database:
             raise DatabaseUnavailable(getattr(error, "orig", error)) from error
         connection = Connection(pooled.driver_connection, driver, writable=writable)
         try:
+            if writable:
+                pooled.info["writes"] = pooled.info.get("writes", 0) + 1
+                statistics.plan_again_if_due(connection, pooled.info["writes"])
             connection.begin()
             yield connection
             connection.commit()

@@ -34,13 +34,13 @@ def sqlite_engine(path: Path, *, writable: bool) -> Engine:
         )
         connection.executescript(
             "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON;"
-            "PRAGMA trusted_schema=ON; PRAGMA cache_size=-32000;"
+            "PRAGMA trusted_schema=ON; PRAGMA cache_size=-4000;"
         )
         if writable:
             # `Connection` does the waiting for the write lock.
             connection.executescript(
                 f"PRAGMA journal_mode=WAL; {';'.join(USUAL_CHECKPOINTS)};"
-                "PRAGMA temp_store=MEMORY; PRAGMA busy_timeout=0;"
+                "PRAGMA temp_store=MEMORY; PRAGMA busy_timeout=0; PRAGMA cache_size=-32000;"
             )
         return connection
 
@@ -55,6 +55,7 @@ def postgres_engine(url: str) -> Engine:
         raise Refusal(_("A database URL must begin with postgresql://"))
     try:
         import psycopg
+        from psycopg.types.numeric import Int8BinaryDumper
     except ImportError as error:
         raise Refusal(_("PostgreSQL needs Tahsil's postgres extra to be installed.")) from error
 
@@ -67,6 +68,8 @@ def postgres_engine(url: str) -> Engine:
             application_name="tahsil",
         )
         connection.prepared_max = 1024
+        # Otherwise an integer's type depends on its size, and each mix of types is prepared anew.
+        connection.adapters.register_dumper(int, Int8BinaryDumper)
         # A plan made while a table was small is kept as it grows, so it must use an index.
         connection.execute(
             f"SET synchronous_commit=on; SET lock_timeout='{LOCK_WAIT_SECONDS}s';"

@@ -9,13 +9,13 @@ from typing import Any, Self
 from sqlalchemy import Date, Dialect
 from sqlalchemy.dialects import registry
 
+from tahsil.db.batches import BatchInsert
 from tahsil.db.columns import Instant, Words
 from tahsil.db.scope import check_scope
 
 # A named tuple of the statement's columns.
 Row = Any
 Convert = Callable[[Any], Any]
-ROWS_PER_INSERT = 32
 
 
 @cache
@@ -44,19 +44,6 @@ def _from_database(kind: Any, dialect: Dialect) -> Convert | None:
     return kind.dialect_impl(dialect).result_processor(dialect, None)  # type: ignore[no-any-return]
 
 
-def _for_batch(statement: Any, sql: str) -> str | None:
-    """A plain insert, for `ROWS_PER_INSERT` rows at once."""
-    start, _values, row = sql.partition(" VALUES ")
-    if (
-        statement.is_insert
-        and row.endswith(")")
-        and " ON CONFLICT" not in row
-        and " RETURNING" not in row
-    ):
-        return f"{start} VALUES {', '.join([row] * ROWS_PER_INSERT)}"
-    return None
-
-
 class Compiled:
     def __init__(self, statement: Any, dialect: Dialect) -> None:
         compiled = statement.compile(dialect=dialect)
@@ -75,7 +62,7 @@ class Compiled:
         ]
         # `itemgetter` gives a tuple only for two names or more.
         self._pick = itemgetter(*self.names) if len(self.names) > 1 else self._pick_few
-        self.sql_for_batch = _for_batch(statement, self.sql)
+        self.batch = BatchInsert.of(statement, self.sql)
 
         columns = list(statement.exported_columns.items())
         if hasattr(statement, "selected_columns"):

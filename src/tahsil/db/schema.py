@@ -28,13 +28,19 @@ def tenant_table(name: str, *parts: Any, key: tuple[str, ...] = ("id",)) -> Tabl
     If it has a `customer_id`, a sales rep sees only the rows of their own customers.
     """
     names = {part.name for part in parts if isinstance(part, Column)}
+    required = {"id"} | {p.name for p in parts if isinstance(p, Column) and not p.nullable}
+    # A row that must refer to another of its company's needs no check that the company exists.
+    is_vouched_for = any(
+        isinstance(part, ForeignKeyConstraint) and part.column_keys[-1] in required
+        for part in parts
+    )
     return shared_table(
         name,
         integer("company_id"),
         *([integer("id")] if "id" in key else []),
         *parts,
         PrimaryKeyConstraint("company_id", *key),
-        ForeignKeyConstraint(["company_id"], ["companies.id"]),
+        *([] if is_vouched_for else [ForeignKeyConstraint(["company_id"], ["companies.id"])]),
         info={
             "tenant": "company_id",
             "customer": "customer_id" if "customer_id" in names else None,

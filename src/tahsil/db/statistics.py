@@ -53,3 +53,14 @@ def refresh(connection: Connection) -> None:
     """Call after a bulk load: PostgreSQL would plan for the old sizes until autovacuum comes by."""
     if connection.engine == "postgresql" and (grown := connection.fetch(_GROWN_TABLES)):
         connection.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(name for (name,) in grown)}")
+
+
+def plan_again_if_due(connection: Connection, writes_so_far: int) -> None:
+    """PostgreSQL keeps a plan until autovacuum comes by, even for its own foreign key checks.
+
+    On an empty table every index that begins with the company looks as good as the right one, so
+    plans are dropped after 8, 16, 32... of a connection's transactions.
+    """
+    is_due = writes_so_far % 256 == 0 or (writes_so_far >= 8 and writes_so_far.bit_count() == 1)
+    if is_due and connection.engine == "postgresql":
+        connection.execute("DISCARD PLANS")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from itertools import chain
 from typing import Any, TypeVar
 
 from sqlalchemy import Table
@@ -14,7 +13,7 @@ from tahsil.core.i18n import _
 from tahsil.db import statements
 from tahsil.db.connection import Connection
 from tahsil.db.ids import ID_MAX, new_id
-from tahsil.db.query import ROWS_PER_INSERT, Compiled, Query, Row, dialect_of
+from tahsil.db.query import Compiled, Query, Row, dialect_of
 from tahsil.db.scope import UnscopedStatement
 
 T = TypeVar("T")
@@ -76,14 +75,12 @@ class Statements:
         self._run_bound(compiled, [compiled.bind(row, self._scope) for row in rows])
 
     def _run_bound(self, compiled: Compiled, bound: Sequence[Sequence[Any]]) -> None:
-        if compiled.sql_for_batch and len(bound) >= ROWS_PER_INSERT:
-            starts = range(0, len(bound) - ROWS_PER_INSERT + 1, ROWS_PER_INSERT)
-            batches = [[*chain(*bound[start : start + ROWS_PER_INSERT])] for start in starts]
-            self.connection.execute(compiled.sql_for_batch, batches, many=True)
-            bound = bound[len(batches) * ROWS_PER_INSERT :]
-        if bound:
-            is_many = len(bound) > 1
-            self.connection.execute(compiled.sql, bound if is_many else bound[0], many=is_many)
+        if len(bound) == 1:
+            self.connection.execute(compiled.sql, bound[0])
+        elif bound and compiled.batch:
+            self.connection.execute_each(compiled.batch.statements(self.engine, bound))
+        elif bound:
+            self.connection.execute(compiled.sql, bound, many=True)
 
     def savepoint(self) -> AbstractContextManager[None]:
         """Needed around any statement whose `Violation` is caught."""
@@ -118,6 +115,10 @@ class Statements:
     def insert_if_new(self, table: Table, /, **row: Any) -> bool:
         """False if a unique key already holds such a row. Never for the journal."""
         return self.run(statements.upserting(table, tuple(row), self.engine, False), **row) > 0
+
+    def insert_many_if_new(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.run_many(statements.upserting(table, tuple(rows[0]), self.engine, False), rows)
 
     def put(self, table: Table, /, **row: Any) -> None:
         """Insert a row, or change the one with its primary key."""

@@ -123,7 +123,7 @@ def _issue_credit_note(tx: Tx, note: Document) -> None:
     posting = posting_of(note)
     choice = None if note.original_id is None else [note.original_id]
     plan = settling.plan(tx, note.customer_id, note.currency, note.payable, choice)
-    settling.post_with_plan(tx, posting, posting.opened[0], plan)
+    settling.post_with_plans(tx, (posting, plan))
     tx.insert(invoices, **_row(tx, note, posting))
 
 

@@ -15,6 +15,7 @@ from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import Item, Posting
 
 Plan = list[tuple[Item, int]]
+Debts = dict[int, list[Item]]  # by invoice id
 # Invoice ids in the order to pay them, or with the most to put on each. None: oldest due first.
 Choice = Sequence[int] | Mapping[int, int] | None
 
@@ -37,8 +38,13 @@ def split_money(amount: int, debts: Iterable[Item], most: Mapping[int, int] | No
     return plan
 
 
-def plan(tx: Tx, customer_id: int, currency: str, amount: int, choice: Choice) -> Plan:
-    """What `amount` would pay now. It writes nothing, so it also serves as a preview."""
+def plan(
+    tx: Tx, customer_id: int, currency: str, amount: int, choice: Choice, read: Debts | None = None
+) -> Plan:
+    """What `amount` would pay now. It writes nothing, so it also serves as a preview.
+
+    `read` has the chosen invoices' debts, if the caller has just read them with others.
+    """
     if choice is None:
         return split_money(
             amount, balances.open_in(tx, customer_id, currency), _undisputed(tx, customer_id)
@@ -46,7 +52,7 @@ def plan(tx: Tx, customer_id: int, currency: str, amount: int, choice: Choice) -
     most = choice if isinstance(choice, Mapping) else None
     if most and min(most.values()) < 0:
         raise Refusal(_("The amount must be more than zero."), field="invoices")
-    return split_money(amount, chosen_debts(tx, customer_id, currency, choice), most)
+    return split_money(amount, chosen_debts(tx, customer_id, currency, choice, read), most)
 
 
 def _undisputed(tx: Tx, customer_id: int) -> dict[int, int]:
@@ -57,13 +63,20 @@ def _undisputed(tx: Tx, customer_id: int) -> dict[int, int]:
     return {id: max(part, 0) for id, part in room.items()}
 
 
-def chosen_debts(tx: Tx, customer_id: int, currency: str, ids: Iterable[int]) -> list[Item]:
-    """The items of the named invoices, in the order named."""
-    debts: dict[int, list[Item]] = {id: [] for id in ids}
+def debts_of(tx: Tx, ids: Iterable[int]) -> Debts:
+    debts: Debts = {id: [] for id in ids}
     known = [id for id in debts if 0 <= id <= ID_MAX]
     for item in balances.of_documents(tx, known) if known else ():
         if not item.is_credit:
             debts[item.document_id].append(item)
+    return debts
+
+
+def chosen_debts(
+    tx: Tx, customer_id: int, currency: str, ids: Iterable[int], read: Debts | None = None
+) -> list[Item]:
+    """The items of the named invoices, in the order named."""
+    debts = debts_of(tx, ids) if read is None else {id: read[id] for id in ids}
     for own in debts.values():
         if not own:
             raise NotFound(_("The record was not found."), field="invoices")
@@ -77,20 +90,26 @@ def chosen_debts(tx: Tx, customer_id: int, currency: str, ids: Iterable[int]) ->
     return [item for own in debts.values() for item in own if item.customer_id == customer_id]
 
 
-def post_with_plan(tx: Tx, posting: Posting, source: Item, plan: Plan) -> None:
-    """Post the entry that opens `source`, and spend it.
+def post_with_plans(tx: Tx, *planned: tuple[Posting, Plan]) -> None:
+    """Post entries that each open one source, and spend it. The plans must not share an item.
 
     Money that is older than an invoice is credit on its own day, and applied on the invoice's.
     """
-    day = max(journal.booking_day(tx, posting.day, external=posting.external), posting.not_before)
-    later: Plan = []
-    for item, amount in plan:
-        if item.raised_on and item.raised_on > day:
-            later.append((item, amount))
-        else:
-            posting.apply(source, item, amount)
-    journal.post(tx, posting)
-    _post_applications(tx, source, later, day, external=True)
+    waiting = []
+    for posting, plan in planned:
+        [source], later = posting.opened, []
+        day = journal.booking_day(tx, posting.day, external=posting.external)
+        day = max(day, posting.not_before)
+        for item, amount in plan:
+            if item.raised_on and item.raised_on > day:
+                later.append((item, amount))
+            else:
+                posting.apply(source, item, amount)
+        if later:
+            waiting.append((source, later, day))
+    journal.post(tx, *(posting for posting, _plan in planned))
+    for source, later, day in waiting:
+        _post_applications(tx, source, later, day, external=True)
 
 
 def _post_applications(tx: Tx, source: Item, plan: Plan, day: date, *, external: bool) -> list[int]:

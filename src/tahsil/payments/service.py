@@ -1,9 +1,10 @@
 """Recording money. Each function that takes an `identity` raises `Duplicate` on a replay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from sqlalchemy import bindparam, update
 
@@ -54,6 +55,26 @@ class Money:
         return to_lira(self.amount, self.currency, self.rate)
 
 
+@dataclass(slots=True)
+class Incoming:
+    """It pays the named invoices, or with None the oldest due. Whatever is left becomes credit."""
+
+    customer_id: int
+    money: Money
+    invoices: settling.Choice
+    identity: str
+    advance: bool = False  # it pays only what it names, and is never applied by itself
+    more_lines: Sequence[Line] = ()  # they balance among themselves: a surcharge, or a fee
+
+    def choice(self) -> settling.Choice:
+        return () if self.advance and self.invoices is None else self.invoices
+
+    def facts(self) -> object:
+        money, invoices = self.money, self.invoices
+        named = list(invoices.items()) if isinstance(invoices, Mapping) else invoices
+        return self.customer_id, money.amount, money.currency, money.day, money.method, named
+
+
 def get(tx: Tx, id: int) -> Row:
     return tx.get(payments, id)
 
@@ -68,31 +89,60 @@ def record(
     advance: bool = False,
     more_lines: Sequence[Line] = (),
 ) -> int:
-    """Pay the named invoices, or with None the oldest due. Whatever is left becomes credit.
-
-    An `advance` pays only what it names and is never applied by itself. `more_lines` balance
-    among themselves: a surcharge, or a fee.
-    """
-    named = list(invoices.items()) if isinstance(invoices, Mapping) else invoices
-    facts = customer_id, money.amount, money.currency, money.day, money.method, named
+    """Record one payment; `Incoming` explains the arguments."""
     identity = identity or f"payment:{new_id()}"
-    with journal.once(tx, identity, facts):
-        _check(tx, money)
-        journal.lock_customers(tx, [customer_id])
-        posting = _posting(kinds.PAYMENT, identity, facts, money)
+    return record_once(tx, Incoming(customer_id, money, invoices, identity, advance, more_lines))
+
+
+def record_once(tx: Tx, payment: Incoming) -> int:
+    with journal.once(tx, payment.identity, payment.facts()):
+        return record_many(tx, [payment])[0]
+
+
+def record_many(tx: Tx, incoming: Sequence[Incoming]) -> list[int]:
+    """As if one after another. After a refusal, which does not say whose it is, roll back."""
+    for payment in incoming:
+        _check(tx, payment.money)
+    journal.lock_customers(tx, {payment.customer_id for payment in incoming})
+    return [id for run in _independent_runs(incoming) for id in _record_together(tx, run)]
+
+
+def _independent_runs(incoming: Sequence[Incoming]) -> Iterator[list[Incoming]]:
+    """Cut before each payment that might meet a debt which an earlier one of its run pays."""
+    run: list[Incoming] = []
+    claimed: dict[int, set[int] | None] = {}  # invoice ids by customer; None stands for any
+    for payment in incoming:
+        choice = payment.choice()
+        wanted, taken = None if choice is None else set(choice), claimed.get(payment.customer_id)
+        if payment.customer_id in claimed and (wanted is None or taken is None or wanted & taken):
+            yield run
+            run, claimed, taken = [], {}, None
+        claimed[payment.customer_id] = None if wanted is None else wanted | (taken or set())
+        run.append(payment)
+    if run:
+        yield run
+
+
+def _record_together(tx: Tx, run: Sequence[Incoming]) -> list[int]:
+    debts = settling.debts_of(tx, (id for payment in run for id in payment.invoices or ()))
+    planned, rows = [], []
+    for payment in run:
+        customer_id, money, lira = payment.customer_id, payment.money, payment.money.value()
+        posting = _posting(kinds.PAYMENT, payment.identity, payment.facts(), money)
         posting.document_id = posting.id
         receipt = _receipt_number(tx, money)
-        kind = kinds.ADVANCE if advance else kinds.PAYMENT
+        kind = kinds.ADVANCE if payment.advance else kinds.PAYMENT
         number = receipt or money.reference[:64]
         source = settling.new_source(posting, customer_id, number, money.currency, kind)
-        posting.open(source, money.amount, money.value())
-        _add_money(posting, money, money.value(), customer_id)
-        posting.others += more_lines
-        choice = () if advance and invoices is None else invoices
-        plan = settling.plan(tx, customer_id, money.currency, money.amount, choice)
-        settling.post_with_plan(tx, posting, source, plan)
-        _store(tx, posting, customer_id, money, money.value(), receipt=receipt)
-    return posting.id
+        posting.open(source, money.amount, lira)
+        _add_money(posting, money, lira, customer_id)
+        posting.others += payment.more_lines
+        plan = settling.plan(tx, customer_id, money.currency, money.amount, payment.choice(), debts)
+        planned.append((posting, plan))
+        rows.append(_row(tx, posting, customer_id, money, lira, receipt=receipt))
+    settling.post_with_plans(tx, *planned)
+    tx.insert_many(payments, rows)
+    return [posting.id for posting, _plan in planned]
 
 
 def refund(
@@ -129,7 +179,7 @@ def refund(
         posting.exchange(lira - cost, source.customer_id)
         posting.others += more_lines
         journal.post(tx, posting)
-        _store(tx, posting, source.customer_id, money, lira, original_id=original_id)
+        tx.insert(payments, **_row(tx, posting, source.customer_id, money, lira, original_id))
     return posting.id
 
 
@@ -160,7 +210,8 @@ def recover(tx: Tx, write_off_id: int, money: Money, *, identity: str | None = N
         posting.add(income, -money.value(), customer_id=customer_id)
         journal.post(tx, posting)
         receipt = _receipt_number(tx, money)
-        _store(tx, posting, customer_id, money, money.value(), write_off_id, receipt)
+        row = _row(tx, posting, customer_id, money, money.value(), write_off_id, receipt)
+        tx.insert(payments, **row)
     return posting.id
 
 
@@ -232,7 +283,7 @@ def _receipt_number(tx: Tx, money: Money) -> str | None:
     return f"TM{year}-{counters.next_number(tx, f'cash receipt {year}'):06}"
 
 
-def _store(
+def _row(
     tx: Tx,
     posting: Posting,
     customer_id: int,
@@ -240,23 +291,22 @@ def _store(
     lira: int,
     original_id: int | None = None,
     receipt: str | None = None,
-) -> None:
-    tx.insert(
-        payments,
-        id=posting.id,
-        customer_id=customer_id,
-        kind=posting.kind,
-        method=money.method,
-        detail=money.detail,
-        paid_on=money.day,
-        currency=money.currency,
-        amount=money.amount,
-        lira=lira,
-        paid_in=LIRA if money.in_lira else money.currency,
-        receipt_number=receipt,
-        reference=money.reference,
-        note=money.note,
-        original_id=original_id,
-        import_id=money.import_id,
-        created_at=tx.now,
-    )
+) -> dict[str, Any]:
+    return {
+        "id": posting.id,
+        "customer_id": customer_id,
+        "kind": posting.kind,
+        "method": money.method,
+        "detail": money.detail,
+        "paid_on": money.day,
+        "currency": money.currency,
+        "amount": money.amount,
+        "lira": lira,
+        "paid_in": LIRA if money.in_lira else money.currency,
+        "receipt_number": receipt,
+        "reference": money.reference,
+        "note": money.note,
+        "original_id": original_id,
+        "import_id": money.import_id,
+        "created_at": tx.now,
+    }

@@ -265,7 +265,6 @@ tenant_table(
     ["user_id"],
     integer("user_id"),
     text("role"),
-    company(),
     ForeignKeyConstraint(["user_id"], ["users.id"]),
     index("memberships_user", "user_id", across_companies=True),
 )
@@ -343,7 +342,6 @@ tenant_table(
     text("device"),
     instant("created_at"),
     instant("expires_at"),
-    company(),
     ForeignKeyConstraint(["user_id"], ["users.id"]),
     index("sessions_token", "token_hash", unique=True, across_companies=True),
     index("sessions_user", "user_id", across_companies=True),
@@ -394,7 +392,6 @@ tenant_table(
     text("decided_by", null=True),
     instant("decided_at", null=True),
     refers("account_id", "bank_accounts"),
-    company(),
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
     index("bank_lines_identity", "account_id", "booked_on", "amount", "ordinal", unique=True),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
@@ -412,7 +409,6 @@ tenant_table(
     integer("closing", null=True),
     integer("import_id", null=True),
     refers("account_id", "bank_accounts"),
-    company(),
     index("bank_statements_last", "last_on"),
 )
 tenant_table(
@@ -440,7 +436,6 @@ tenant_table(
     instant("created_at"),
     day("closed_on", null=True),
     refers("customer_id", "customers"),
-    company(),
     index("call_tasks_customer", "customer_id", "closed_on"),
     index("call_tasks_open", "customer_id", unique=True, where="closed_on IS NULL"),
 )
@@ -466,7 +461,6 @@ tenant_table(
     instant("expires_at", null=True),
     instant("poll_at", null=True),
     refers("customer_id", "customers"),
-    company(),
     index("checkouts_customer", "customer_id"),
     index("checkouts_poll", "poll_at", where="poll_at IS NOT NULL"),
     index("checkouts_request", "request_key", unique=True, where="request_key IS NOT NULL"),
@@ -502,7 +496,6 @@ tenant_table(
     integer("import_id", null=True),
     refers("bank_account_id", "bank_accounts"),
     refers("customer_id", "customers"),
-    company(),
     refers("id", "entries"),
     index("cheques_changed", "state_on"),
     index("cheques_customer", "customer_id"),
@@ -523,7 +516,6 @@ tenant_table(
     flag("gets_sms"),
     flag("gets_whatsapp"),
     refers("customer_id", "customers"),
-    company(),
     index("contacts_customer", "customer_id"),
 )
 tenant_table(
@@ -536,7 +528,6 @@ tenant_table(
     text("author"),
     instant("created_at"),
     refers("customer_id", "customers"),
-    company(),
     index("conversations_customer", "customer_id"),
 )
 tenant_table(
@@ -546,7 +537,6 @@ tenant_table(
     integer("customer_id"),
     integer("import_id"),
     refers("customer_id", "customers"),
-    company(),
 )
 tenant_table(
     "customer_notes",
@@ -557,7 +547,6 @@ tenant_table(
     text("author"),
     instant("at"),
     refers("customer_id", "customers"),
-    company(),
     index("customer_notes_customer", "customer_id"),
 )
 tenant_table(
@@ -574,7 +563,6 @@ tenant_table(
     text("author"),
     instant("saved_at"),
     refers("customer_id", "customers"),
-    company(),
 )
 tenant_table(
     "exported_entries",
@@ -582,7 +570,6 @@ tenant_table(
     integer("entry_id"),
     integer("export_number"),
     refers("entry_id", "entries"),
-    company(),
 )
 tenant_table(
     "import_changes",
@@ -593,7 +580,6 @@ tenant_table(
     integer("subject_id"),
     json("before", null=True),
     json("after", null=True),
-    company(),
     refers("import_id", "imports"),
     index("import_changes_import", "import_id", "subject"),
 )
@@ -604,7 +590,6 @@ tenant_table(
     integer("import_id"),
     text("name"),
     blob("data"),
-    company(),
     refers("import_id", "imports"),
     index("import_files_import", "import_id"),
 )
@@ -637,7 +622,6 @@ tenant_table(
     instant("created_at"),
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
-    company(),
     refers("original_id", "invoices"),
     index("invoices_cancelled", "issued_on", where="status = 'cancelled'"),
     index("invoices_credits", "issued_on", where="kind IN ('credit_note', 'opening_credit')"),
@@ -668,7 +652,6 @@ tenant_table(
     day("settled_on", null=True),
     CheckConstraint("role IN ('receivable', 'doubtful', 'credit')", name="items_role"),
     refers("customer_id", "customers"),
-    company(),
     index("items_customer", "customer_id"),
     index("items_document", "document_id"),
     index("items_foreign", "currency", where="currency <> 'TRY'"),
@@ -703,7 +686,6 @@ tenant_table(
     instant("mailed_at", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
-    company(),
     index("letters_customer", "customer_id"),
     index("letters_day", "as_of", "state"),
 )
@@ -716,7 +698,6 @@ tenant_table(
     flag("is_done"),
     text("problem"),
     refers("customer_id", "customers"),
-    company(),
     refers("mailing_id", "mailings"),
     index("mailing_rows_todo", "mailing_id", "is_done"),
 )
@@ -767,7 +748,6 @@ tenant_table(
     integer("import_id", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
-    company(),
     refers("id", "entries"),
     index("payments_customer", "customer_id", "paid_on"),
     index("payments_foreign", "amount", where="currency <> 'TRY'"),
@@ -793,7 +773,6 @@ tenant_table(
     text("author"),
     instant("created_at"),
     refers("customer_id", "customers"),
-    company(),
     index("promises_customer", "customer_id"),
     index("promises_state", "state"),
 )
@@ -803,7 +782,6 @@ tenant_table(
     integer("customer_id"),
     integer("sequence_id", null=True),
     refers("customer_id", "customers"),
-    company(),
     refers("sequence_id", "reminder_sequences"),
 )
 tenant_table(
@@ -821,13 +799,10 @@ tenant_table(
     integer("lira"),
     text("note"),
     refers("customer_id", "customers"),
-    company(),
     refers("id", "entries"),
     refers("to_customer_id", "customers"),
 )
-tenant_table(
-    "attachments", ["id"], integer("id"), blob("content"), company(), refers("id", "messages")
-)
+tenant_table("attachments", ["id"], integer("id"), blob("content"), refers("id", "messages"))
 tenant_table(
     "bank_links",
     ["id"],
@@ -835,7 +810,6 @@ tenant_table(
     integer("line_id"),
     text("role"),
     flag("is_foreseen"),
-    company(),
     refers("id", "entries"),
     refers("line_id", "bank_lines"),
     index("bank_links_line", "line_id"),
@@ -849,7 +823,6 @@ tenant_table(
     text("kind"),
     text("value"),
     refers("customer_id", "customers"),
-    company(),
     refers("line_id", "bank_lines"),
     index("bank_payers_line", "line_id"),
 )
@@ -896,7 +869,6 @@ tenant_table(
     text("card"),
     text("source"),
     instant("received_at"),
-    company(),
     refers("id", "checkouts"),
     refers("payment_id", "payments"),
     index("card_receipts_charge", "charge_key", "provider", where="charge_key IS NOT NULL"),
@@ -950,7 +922,6 @@ tenant_table(
     instant("recorded_at"),
     refers("bordro_id", "bordros"),
     refers("cheque_id", "cheques"),
-    company(),
     index("cheque_events_bordro", "bordro_id", where="bordro_id IS NOT NULL"),
     index("cheque_events_order", "cheque_id", "position", unique=True),
 )
@@ -968,7 +939,6 @@ tenant_table(
     text("outcome", null=True),
     instant("ended_at", null=True),
     refers("customer_id", "customers"),
-    company(),
     refers("invoice_id", "invoices"),
     index("disputes_customer", "customer_id"),
     index("disputes_open", "invoice_id", unique=True, where="ended_at IS NULL"),
@@ -985,7 +955,6 @@ tenant_table(
     flag("is_provided_for"),
     integer("secured"),
     refers("customer_id", "customers"),
-    company(),
     refers("id", "invoices"),
 )
 tenant_table(
@@ -1006,7 +975,6 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
     refers("excess_id", "invoices"),
-    company(),
     index("exchange_invoices_number", "number_key"),
 )
 tenant_table(
@@ -1015,7 +983,6 @@ tenant_table(
     integer("id"),
     json("lines"),
     json("content", null=True),
-    company(),
     refers("id", "invoices"),
 )
 tenant_table(
@@ -1031,7 +998,6 @@ tenant_table(
     text("author"),
     instant("decided_at"),
     refers("customer_id", "customers"),
-    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -1047,7 +1013,6 @@ tenant_table(
     integer("entry_id", null=True),
     integer("import_id", null=True),
     refers("customer_id", "customers"),
-    company(),
     refers("invoice_id", "invoices"),
     index("legal_invoices_invoice", "invoice_id"),
     index("legal_invoices_number", "number_key", unique=True),
@@ -1076,7 +1041,6 @@ tenant_table(
     CheckConstraint("source_id IS NULL OR item_id IS NOT NULL", name="lines_source"),
     refers("customer_id", "customers"),
     refers("entry_id", "entries", deferred=True),
-    company(),
     refers("item_id", "items"),
     refers("source_id", "items"),
     index("lines_of_cards", "detail", "booked_on", "lira", where="role = 'cards'"),
@@ -1097,7 +1061,6 @@ tenant_table(
     integer("payable"),
     integer("invoice_id", null=True),
     text("ettn", null=True),
-    company(),
     refers("import_id", "imports"),
     refers("invoice_id", "invoices"),
     index("listed_invoices_import", "import_id"),
@@ -1117,7 +1080,6 @@ tenant_table(
     instant("created_at"),
     instant("ended_at", null=True),
     refers("customer_id", "customers"),
-    company(),
     refers("invoice_id", "invoices"),
     index("pauses_customer", "customer_id"),
 )
@@ -1127,7 +1089,6 @@ tenant_table(
     integer("item_id"),
     integer("step"),
     day("day"),
-    company(),
     refers("item_id", "items"),
 )
 tenant_table(
@@ -1140,7 +1101,6 @@ tenant_table(
     text("call", null=True),
     flag("is_settled"),
     refers("customer_id", "customers"),
-    company(),
     refers("message_id", "messages"),
     index("reminders_daily", "day", "customer_id"),
     index("reminders_unsettled", "customer_id", "is_settled"),
@@ -1151,7 +1111,6 @@ tenant_table(
     integer("id"),
     integer("event_id"),
     refers("event_id", "cheque_events"),
-    company(),
     refers("id", "entries"),
     index("cheque_entries_event", "event_id"),
 )
@@ -1162,7 +1121,6 @@ tenant_table(
     integer("invoice_id"),
     integer("gain"),
     refers("exchange_invoice_id", "exchange_invoices"),
-    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -1171,7 +1129,6 @@ tenant_table(
     integer("charge_id"),
     integer("invoice_id"),
     refers("charge_id", "late_charges"),
-    company(),
     refers("invoice_id", "invoices"),
 )
 tenant_table(
@@ -1182,7 +1139,6 @@ tenant_table(
     integer("invoice_id"),
     integer("step"),
     integer("lira"),
-    company(),
     refers("item_id", "items"),
     refers("reminder_id", "reminders"),
 )
