@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain, islice
+from operator import call
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
@@ -76,21 +77,24 @@ def write_csv(table: Table, out: IO[bytes]) -> None:
     try:
         writer = csv.writer(text, delimiter=";" if turkish else ",")
         writer.writerow(_as_plain_text(column.title) for column in table.columns)
-        writer.writerows(
-            [_csv_cell(*pair, turkish) for pair in zip(table.columns, row, strict=False)]
-            for row in table.rows
-        )
+        spellings = [_csv_spelling(column, turkish) for column in table.columns]
+        writer.writerows(map(call, spellings, row) for row in table.rows)
     finally:
         text.detach()
 
 
-def _csv_cell(column: Column, cell: Cell, turkish: bool) -> str:
-    if isinstance(cell, int | Decimal):
-        number = to_major(int(cell)) if column.kind in _IN_HUNDREDTHS else Decimal(cell)
-        return f"{number:f}".replace(".", ",") if turkish else f"{number:f}"
-    if type(cell) is date and not turkish:
-        return cell.isoformat()
-    return _as_plain_text(cell_text(column, cell))
+def _csv_spelling(column: Column, turkish: bool) -> Callable[[Cell], str]:
+    in_hundredths, point = column.kind in _IN_HUNDREDTHS, "," if turkish else "."
+
+    def spell(cell: Cell) -> str:
+        if cell is None or isinstance(cell, str):
+            return _as_plain_text(cell) if cell else ""
+        if isinstance(cell, date):
+            is_iso = not (turkish or isinstance(cell, datetime))
+            return cell.isoformat() if is_iso else cell_text(column, cell)
+        return f"{to_major(int(cell)) if in_hundredths else Decimal(cell):f}".replace(".", point)
+
+    return spell
 
 
 def _as_plain_text(text: str) -> str:
@@ -129,6 +133,7 @@ class _Sheets:
         self._header_at = 3 if heading else 0
         self._last_at = sheet_rows - 2  # one row is kept for the total
         self._widths = _widths(table, sample)
+        self._scaled = [each.kind in (*_IN_HUNDREDTHS, Kind.PERCENT) for each in table.columns]
         self._styles = self._column_styles({})
         self._start_sheet()
 
@@ -177,8 +182,7 @@ class _Sheets:
 
     def _write(self, row: Row, styles: list[Any]) -> None:
         sheet, self._at = self._sheet, self._at + 1
-        for at, column in enumerate(self._table.columns):
-            cell, style = row[at], styles[at]
+        for at, (cell, style) in enumerate(zip(row, styles, strict=False)):
             if cell is None:
                 continue
             if cell == "":
@@ -187,10 +191,8 @@ class _Sheets:
                 sheet.write_string(self._at, at, cell, style)
             elif isinstance(cell, date):
                 sheet.write_datetime(self._at, at, _on_the_wall_clock(cell), style)
-            elif column.kind in _IN_HUNDREDTHS or column.kind is Kind.PERCENT:
-                sheet.write_number(self._at, at, cell / 100, style)
             else:
-                sheet.write_number(self._at, at, cell, style)
+                sheet.write_number(self._at, at, cell / 100 if self._scaled[at] else cell, style)
 
 
 def _on_the_wall_clock(moment: date) -> date:

@@ -150,14 +150,19 @@ def _amounts(own: Balance) -> tuple[int, ...]:
 def _document(tx: Tx, aged: Aging) -> dict[str, Any]:
     keys = [band.key for band in aged.bands]
 
-    def as_json(own: Balance, about: dict[str, Any]) -> dict[str, Any]:
-        about["total"], about["buckets"] = own.total, dict(zip(keys, own.buckets, strict=True))
-        _buckets, about["credit"], about["doubtful"], about["cheques"] = own
-        return about
+    def as_json(own: Balance, **about: str) -> dict[str, Any]:
+        return {
+            **about,
+            "total": own.total,
+            "buckets": dict(zip(keys, own.buckets, strict=True)),
+            "credit": own.credit,
+            "doubtful": own.doubtful,
+            "cheques": own.cheques,
+        }
 
     owing = by_name(tx, aged.customers)
-    listed = (as_json(own, {"code": who.code, "name": who.name}) for who, own in owing)
-    return as_json(aged.whole, {}) | {"customers": listed}
+    listed = (as_json(own, code=who.code, name=who.name) for who, own in owing)
+    return as_json(aged.whole) | {"customers": listed}
 
 
 def answer(tx: Tx, question: Question) -> Answer:
@@ -165,7 +170,7 @@ def answer(tx: Tx, question: Question) -> Answer:
     columns = _columns(aged.bands)
 
     def rows() -> Iterator[Row]:
-        for who, own in by_name(tx, aged.customers):
+        for who, own in by_name(tx, aged.customers, lazily=True):
             yield who.code, who.name, *_amounts(own), who.id
 
     def overview() -> Overview:

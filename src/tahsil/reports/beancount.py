@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 
 from tahsil.companies import service as companies
 from tahsil.core.days import FIRST_DAY
@@ -22,6 +23,7 @@ def account_name(code: str) -> str:
     return f"{root}:{'-'.join(re.findall('[a-z0-9]+', fold(code))).upper() or 'X'}"
 
 
+@lru_cache(maxsize=4096)
 def _quoted(text: str | None) -> str:
     return '"{}"'.format(tidy(text or "").replace("\\", "\\\\").replace('"', '\\"'))
 

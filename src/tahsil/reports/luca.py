@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
 
-from sqlalchemy import BigInteger, and_, bindparam, delete, except_, func, insert, or_, select
+from sqlalchemy import BigInteger, and_, bindparam, case, delete, func, or_, select
+from sqlalchemy.dialects import postgresql, sqlite
 
 from tahsil.adjustments.tables import exchange_invoices
 from tahsil.cheques import accounts as cheque_accounts
@@ -46,16 +49,6 @@ COLUMNS = [
 _E_INVOICE_NUMBER = re.compile("[A-Z0-9]{3}20[0-9]{11}")
 _NUMBER = bindparam("export", type_=BigInteger)
 
-# Not NOT EXISTS: PostgreSQL would rescan the table, once empty, for each row that it adds to it.
-_unmarked = except_(
-    select(entries.c.id).where(IN_PERIOD),
-    select(exported_entries.c.entry_id).where(mine(exported_entries)),
-).subquery()
-_MARK = Query(
-    insert(exported_entries).from_select(
-        ["company_id", "entry_id", "export_number"], select(TENANT, _unmarked.c.id, _NUMBER)
-    )
-)
 _UNMARK = Query(
     delete(exported_entries).where(
         mine(exported_entries), exported_entries.c.export_number == _NUMBER
@@ -94,12 +87,12 @@ _KUR_FARKI = Query(
         - func.coalesce(_excess.correlate(exchange_invoices).scalar_subquery(), 0),
     ).where(mine(exchange_invoices))
 )
+_IS_SALE, _IS_MOVE = CAUSE.in_(SALE_KINDS), CAUSE.in_([cheque_accounts.MOVED])
 _LINES = Query(
     journal.select_lines()
     .add_columns(
-        CAUSE.in_(SALE_KINDS).label("is_sale"),
-        _is_legal_invoice.correlate(entries).exists().label("is_legal"),
-        _places_opening_cheque.correlate(entries).exists().label("is_opening"),
+        case((_IS_SALE, _is_legal_invoice.correlate(entries).exists())).label("is_legal_sale"),
+        case((_IS_MOVE, _places_opening_cheque.correlate(entries).exists())).label("is_opening"),
         _CAUSE_ID.label("cause_id"),
     )
     .join(
@@ -109,10 +102,19 @@ _LINES = Query(
 )
 
 
+@cache
+def _marking(engine: str) -> Query:
+    """The table's key skips entries that are marked, so nothing is gathered in memory first."""
+    insert: Any = (sqlite if engine == "sqlite" else postgresql).insert(exported_entries)
+    found = select(TENANT, entries.c.id, _NUMBER).where(IN_PERIOD)
+    columns = ["company_id", "entry_id", "export_number"]
+    return Query(insert.from_select(columns, found).on_conflict_do_nothing())
+
+
 def hand_over(tx: Tx, period: Period, *, only_new: bool = False, everything: bool = False) -> Row:
     """Note that the period's entries go to the accountant now. `vouchers` then makes the file."""
     number = counters.next_number(tx, "journal export")
-    if not tx.run(_MARK, export=number, **days_of(period)) and only_new:
+    if not tx.run(_marking(tx.engine), export=number, **days_of(period)) and only_new:
         raise Refusal(_("Every entry of this period has been exported already."))
     id = tx.insert(
         journal_exports,
@@ -165,7 +167,7 @@ def _for_the_accountant(own: list[Row], kur_farki: Mapping[int, int]) -> list[Ro
         return []
     if gain := kur_farki.get(own[0].cause_id):
         return _already_realised(own[0], gain if own[0].cause_id == own[0].id else -gain, gain > 0)
-    if not (own[0].is_sale and own[0].is_legal):
+    if not own[0].is_legal_sale:
         return own
     rest = [line for line in own if line.role == Role.CREDIT or line.detail == REALISED]
     if lira := sum(line.lira for line in rest):
@@ -193,24 +195,29 @@ def _rows(tx: Tx, export: Row) -> Iterator[table.Row]:
     for number, own in enumerate(found, 1):
         first = own[0]
         title = journal.description(first)
-        booked, dated = (f"{day:%d/%m/%Y}" for day in (first.booked_on, first.value_on))
-        is_e_invoice = (
-            first.is_sale and first.is_legal and _E_INVOICE_NUMBER.fullmatch(first.number)
-        )
+        about = number, _spelled(first.booked_on), title
+        is_e_invoice = first.is_legal_sale and _E_INVOICE_NUMBER.fullmatch(first.number)
         for line in own:
             code = find(line.role, line.detail)[0]
             if line.role in (Role.RECEIVABLE, Role.REVALUATION):
                 code = _customer_account(code, line.customer_code or "")
             yield (
-                *(number, booked, title, code, first.number, dated, line.customer_name or title),
-                *(max(line.lira, 0), max(-line.lira, 0), None, "EF" if is_e_invoice else None),
-                *_foreign(line),
+                *(*about, code, first.number, _spelled(first.value_on)),
+                *(line.customer_name or title, max(line.lira, 0), max(-line.lira, 0)),
+                *(None, "EF" if is_e_invoice else None, *_foreign(line)),
             )
+
+
+@lru_cache(maxsize=512)
+def _spelled(day: date) -> str:
+    return f"{day:%d/%m/%Y}"
 
 
 def _customer_account(account: str, customer_code: str) -> str:
     """A customer's code such as 120.01.007 is their own account under 120."""
-    return customer_code if re.match(rf"{re.escape(account[:3])}[. -]", customer_code) else account
+    main = account[:3]
+    is_own = customer_code.startswith((f"{main}.", f"{main} ", f"{main}-"))
+    return customer_code if is_own else account
 
 
 def _foreign(line: Row) -> table.Row:

@@ -12,8 +12,7 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 T = TypeVar("T")
-# Up to this many are fetched by id. More are found sooner by reading everyone in order.
-FEW = 2000
+_FEW = 2000
 
 _in_order = (
     select(*customers.c["id", "code", "name"])
@@ -23,7 +22,11 @@ _in_order = (
 _EVERYONE, _SOME = Query(_in_order), Query(_in_order.where(among(customers.c.id, "ids")))
 
 
-def by_name(tx: Tx, figures: Mapping[int, T]) -> Iterator[tuple[Row, T]]:
-    """Each customer's id, code and name with their figure, in Turkish alphabetical order."""
-    found = tx.all(_SOME, ids=figures) if len(figures) <= FEW else tx.stream(_EVERYONE)
+def by_name(tx: Tx, figures: Mapping[int, T], *, lazily: bool = False) -> Iterator[tuple[Row, T]]:
+    """Each customer's id, code and name with their figure, in Turkish alphabetical order.
+
+    `lazily` gives the first of many at once, and the last later.
+    """
+    walks_index = lazily and len(figures) > _FEW
+    found = tx.stream(_EVERYONE) if walks_index else tx.all(_SOME, ids=figures)
     return ((who, figures[who.id]) for who in found if who.id in figures)
