@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 app = new_app()
 app.info.help = _("Import customers, invoices, balances or statements.")
-app.info.no_args_is_help = True
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help=_("Check and show, but write nothing."))]
 Same = Annotated[

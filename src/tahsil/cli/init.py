@@ -16,7 +16,13 @@ def _password() -> str:
         return password
     if not sys.stdin.isatty():
         raise Refusal(_("Give the owner's password in TAHSIL_PASSWORD."))
-    return str(typer.prompt(_("Password"), hide_input=True, confirmation_prompt=True, err=True))
+    password, again = (
+        str(typer.prompt(label, hide_input=True, err=True))
+        for label in (_("Password"), _("Password, again"))
+    )
+    if password != again:
+        raise Refusal(_("The two passwords differ."))
+    return password
 
 
 @app.command(help=_("Add a company and its owner."))

@@ -9,6 +9,8 @@ from importlib import import_module
 
 import typer
 
+from tahsil.cli import usage
+from tahsil.core import os_errors
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import LANGUAGES, N_, _, speaking
 
@@ -33,7 +35,7 @@ COMMANDS = {
 
 
 def _overview() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True)
+    app = typer.Typer(add_completion=False)
 
     @app.callback(invoke_without_command=True, help=_("Receivables and collections."))
     def root(version: bool = typer.Option(False, "--version", help=_("Show the version."))) -> None:
@@ -54,13 +56,14 @@ def run(arguments: Sequence[str]) -> None:
         try:
             if arguments and arguments[0] in COMMANDS:
                 name, *rest = arguments
-                import_module(f"tahsil.cli.{COMMANDS[name][0]}").app(rest, f"tahsil {name}")
-            else:
-                _overview()(arguments, "tahsil")
+                app = import_module(f"tahsil.cli.{COMMANDS[name][0]}").app
+                usage.call(app, f"tahsil {name}", rest)
+            usage.call(_overview(), "tahsil", arguments)
         except Refusal as refusal:
             _fail(refusal.message)
         except OSError as error:
-            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            reason = os_errors.in_words(error)
+            _fail(f"{error.filename}: {reason}" if error.filename else reason)
 
 
 def _fail(message: str) -> None:

@@ -15,6 +15,7 @@ from typing import Literal
 
 import charset_normalizer
 
+from tahsil.core import os_errors
 from tahsil.core.errors import Refusal, TooLarge
 from tahsil.core.i18n import _
 
@@ -173,7 +174,8 @@ def _read(path: Path, name: str, *, packed: bool) -> Source:
     except FileNotFoundError:
         raise Refusal(_("There is no file named {file}.", file=path)) from None
     except OSError as error:
-        message = _("{file} could not be opened: {reason}", file=path, reason=error.strerror)
+        reason = os_errors.in_words(error)
+        message = _("{file} could not be opened: {reason}", file=path, reason=reason)
         raise Refusal(message) from None
 
 

@@ -15,6 +15,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.server.embed.asyncio import Server
 from granian.utils.proxies import wrap_asgi_with_proxy_headers
 
+from tahsil.core import os_errors
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.db.database import Database
@@ -33,7 +34,7 @@ def claim_address(host: str, port: int) -> tuple[str, str]:
         )[0]
         socket.create_server(address[:2], family=family).close()
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        reason = os_errors.in_words(error)
         message = _("Cannot listen on {host}:{port}: {reason}", host=host, port=port, reason=reason)
         raise Refusal(message) from error
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

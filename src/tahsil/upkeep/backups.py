@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tahsil.companies import service as companies
+from tahsil.core import os_errors
 from tahsil.core.days import day_of
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import _
@@ -69,7 +70,7 @@ def _noted(database: Database, name: str) -> Iterator[None]:
     except Refusal as refusal:
         runs.note(database, name, refusal.message)
     except OSError as error:
-        runs.note(database, name, error.strerror or str(error))
+        runs.note(database, name, os_errors.in_words(error))
     else:
         runs.note(database, name)
 
