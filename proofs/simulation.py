@@ -28,10 +28,7 @@ def simulate(location, seeds):
         for seed in seeds:
             simulation = Simulation(database, seed)
             try:
-                # A step with nothing yet to act on is not counted.
-                while (missing := PER_COMPANY - simulation.outcomes.total()) > 0:
-                    simulation.play(max(missing, 20))
-                simulation.compare()
+                simulation.run(PER_COMPANY)
             except Exception as fault:
                 faults.append(f"seed {seed}: {fault!r:.300}")
             tried += simulation.outcomes.total()

@@ -1,10 +1,11 @@
-"""The model's rules for cheques, doubtful debts, virman and netting. Nothing here is Tahsil's."""
+"""The model's rules for cheques and adjustments. Nothing here is Tahsil's."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 
-from tests.model.model import Balance, Document, Model, Refused, nearest, portion, spread
+from tests.model.model import Model
+from tests.model.values import EXCHANGE, Document, Refused, nearest, oldest_first, portion, spread
 
 PLACES = {"portfolio": "101.01", "at_bank": "101.02", "collateral": "101.03", "endorsed": "320"}
 NEXT = {
@@ -59,6 +60,8 @@ class DrawerModel(Model):
     def __init__(self, today):
         super().__init__(today)
         self.cheques, self.cases = [], {}
+        self.revalued = Counter()  # lira by day
+        self.gains_invoiced = Counter()  # lira by sale
 
     def typed_day(self, day):
         if day > self.today:
@@ -93,14 +96,14 @@ class DrawerModel(Model):
         cheque.states.append((max([day, *(entry.day for entry in entries)]), after))
         return debt
 
-    def move(self, day, out_of, cost, into, lira):
-        entry = self.begin("cheque", day)
+    def move(self, day, out_of, cost, into, lira, typed=True):
+        entry = self.begin("move", day, typed)
         entry.accounts.update({out_of: -cost, into: lira})
         return self.book(entry)
 
     def charge_back(self, cheque, day, unpaid, lira, entries):
         payment, place = cheque.payment, PLACES[cheque.state]
-        if amount := min(unpaid, payment.open + sum(s.amount for s in payment.paid.values())):
+        if amount := min(unpaid, payment.whole):
             entry, part = self.begin("refund", day, document=payment), portion(lira, amount, unpaid)
             self.take_back(entry, payment, amount)
             entry.accounts[place] -= part
@@ -112,8 +115,7 @@ class DrawerModel(Model):
             "debit_note", payment.customer, payment.currency, day, f"Çek {cheque.serial}"
         )
         entry = self.start_document(debt, typed=True)
-        debt.balances.append(Balance(debt, "120", min(cheque.maturity, day)))
-        entry.change(debt.balances[0], unpaid, lira)
+        entry.change(self.new_balance(debt, "120", min(cheque.maturity, day)), unpaid, lira)
         entry.accounts[place] -= lira
         entries.append(self.book(entry))
         return debt
@@ -147,7 +149,76 @@ class DrawerModel(Model):
             raise Refused
         for debt, part in parts:
             entry.change(self.successor(debt, customer=to), part, entry.lower(debt, part))
-        self.book(entry)
+        return self.book(entry)
+
+    def virman_of_credit(self, customer, to, currency, amount, day):
+        """It pays the other's oldest debts, where they were there on its day."""
+        credits = [b for b in self.open_of(customer, "340") if b.document.currency == currency]
+        entry = self.begin("virman", self.typed_day(day))
+        if to == customer or amount > sum(credit.amount for credit in credits):
+            raise Refused
+        moved = []
+        for credit, part in spread(amount, credits):
+            moved.append(self.successor(credit, customer=to))
+            entry.change(moved[-1], part, entry.lower(credit, part))
+        for debt, owed in spread(amount, self.debts(to, currency, None)):
+            for credit, part in spread(owed, moved) if debt.last_increase <= day else ():
+                entry.pay(credit, debt, part)
+        return self.book(entry)
+
+    def merge(self, duplicate, kept):
+        if duplicate == kept or {duplicate, kept} & set(self.merged_into):
+            raise Refused
+        for customer in [duplicate, *self.merged_into]:
+            if self.kept(customer) == duplicate:
+                self.merged_into[customer] = kept
+        for document in self.documents:
+            document.customer = self.kept(document.customer)
+        self.carry_over(duplicate, self.today)
+
+    def carry_over(self, duplicate, day):
+        entry = self.begin("merge", day, typed=False)
+        for balance in oldest_first(b for b in self.balances[duplicate] if b.amount):
+            successor = self.successor(balance, customer=self.kept(duplicate))
+            entry.change(successor, balance.amount, entry.lower(balance, balance.amount))
+        if entry.changes:
+            self.book(entry)
+
+    def revalue(self, day, rate):
+        """Each customer's net dollars at the closing rate, for that day alone."""
+        if day >= self.today:
+            raise Refused
+        self.open_day(day, typed=True)
+        dollars, cost = Counter(), 0
+        for balance, amount, lira in self.changes_through(day):
+            if balance.document.currency == "USD":
+                sign = -1 if balance.account == "340" else 1
+                dollars[balance.customer] += sign * amount
+                cost += sign * lira
+        more = sum(nearest(each * rate) for each in dollars.values()) - cost - self.revalued[day]
+        self.revalued[day] += more
+        self.move(day, EXCHANGE, more, "120", more)
+        self.move(day + timedelta(1), "120", more, EXCHANGE, more)
+
+    def uninvoiced_gains(self, customer, sign):
+        """By sale: what payments gained on it by the exchange rate, or with -1 what they lost."""
+        gains = {
+            sale: sum(
+                s.credit_lira - s.lira for s in sale.shares.values() if s.credit.document.is_money
+            )
+            - self.gains_invoiced[sale]
+            for sale in self.documents
+            if sale.customer == customer and sale.kind in ("invoice", "opening")
+        }
+        return {sale: gain for sale, gain in gains.items() if gain * sign > 0}
+
+    def invoice_gains(self, customer, sign, vat, day):
+        """The difference was booked with the payments, so its invoice adds only the KDV."""
+        if not (gains := self.uninvoiced_gains(customer, sign)):
+            raise Refused
+        account = "391.10" if sign > 0 else "191"
+        self.move(self.typed_day(day), account, sign * vat, EXCHANGE, sign * vat)
+        self.gains_invoiced.update(gains)
 
     def net(self, customer, currency, amount, named, day):
         parts = self.whole(customer, currency, amount, named)
@@ -185,13 +256,21 @@ class DrawerModel(Model):
         lira = sum(entry.lower(*part) for part in spread(amount, debts))
         used = min(lira, case.provision)
         entry.accounts.update({"129": used, "659": lira - used})
-        entry.day, entry.taken = max(entry.day, case.provided_on), (amount, 0)
+        entry.day, entry.amount = max(entry.day, case.provided_on), amount
         invoice.later.append(entry)
         return self.book(entry)
 
     def book(self, entry):
-        """After every entry, a provision is what is owed in 128 less the secured part."""
+        """After every entry, provisions are put right and nothing is open on a merged record."""
         super().book(entry)
+        self.provide(entry)
+        for customer in sorted({b.customer for b in entry.changes if b.amount}):
+            if customer in self.merged_into:
+                self.carry_over(customer, entry.day)
+        return entry
+
+    def provide(self, entry):
+        """A provision is what is owed in 128 less the secured part."""
         for invoice in {b.document for b in entry.changes if b.account == "128"}:
             case = self.cases[invoice]
             if entry.accounts["129"]:
@@ -204,4 +283,3 @@ class DrawerModel(Model):
                 provision.accounts.update({"654" if more > 0 else "644": more, "129": -more})
                 case.provision, case.provided_on = case.provision + more, provision.day
                 super().book(provision)
-        return entry

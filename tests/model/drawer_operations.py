@@ -1,15 +1,17 @@
-"""The simulation's operations on cheques, doubtful debts, virman and netting."""
+"""The simulation's operations on cheques and adjustments."""
 
 from datetime import timedelta
+from decimal import Decimal
 
-from tahsil.adjustments import doubtful, transfers
+from tahsil.adjustments import doubtful, exchange, merging, revaluation, transfers
 from tahsil.cheques import portfolio, receiving, steps
 from tahsil.cheques.details import Details
 from tahsil.cheques.states import Step
+from tahsil.customers import service as customers
 from tahsil.invoices.tables import invoices
-from tests.model import model
 from tests.model.drawer_model import NEXT, Cheque
 from tests.model.registry import operation
+from tests.model.values import Document, nearest
 
 
 @operation(9)
@@ -18,10 +20,8 @@ def take_cheque(run):
     (rate, exact_rate), (named, ids) = run.rate(currency), run.naming(customer, currency)
     amount = run.amount(sum(invoice.open for invoice in named or ()))
     paper = Details(str(run.serial), amount, day + timedelta(20), currency=currency)
-    payment = model.Document("payment", customer, currency, day, paper.serial)
-    cheque = Cheque(
-        payment, paper.serial, amount, model.nearest(amount * exact_rate), paper.maturity
-    )
+    payment = Document("payment", customer, currency, day, paper.serial)
+    cheque = Cheque(payment, paper.serial, amount, nearest(amount * exact_rate), paper.maturity)
 
     def take():
         bordro = receiving.receive(
@@ -69,12 +69,57 @@ def _part(run, debt):
 def virman(run):
     if debt := run.pick("invoice"):
         (part, named), to = _part(run, debt), run.random.choice(run.customers)
-        run.both(
+        results = run.both(
             lambda: run.model.virman(
                 debt.customer, to, debt.currency, part.amount, named, part.day
             ),
             lambda: transfers.move_debt(run.tx, part, to),
         )
+        run.keep(results, "transfer")
+
+
+@operation(3)
+def virman_of_credit(run):
+    if source := run.pick("source"):
+        to, amount, day = run.random.choice(run.customers), run.amount(source.open), run.day()
+        part = transfers.Part(source.customer, amount, day, source.currency)
+        results = run.both(
+            lambda: run.model.virman_of_credit(source.customer, to, source.currency, amount, day),
+            lambda: transfers.move_credit(run.tx, part, to),
+        )
+        run.keep(results, "transfer")
+
+
+@operation(0.6)
+def merge(run):
+    duplicate = run.random.choice(run.customers)
+    kept = run.random.choice([*run.customers * 3, *run.model.merged_into])
+    if run.both(
+        lambda: run.model.merge(duplicate, kept), lambda: merging.merge(run.tx, duplicate, kept)
+    ):
+        run.customers.remove(duplicate)
+        run.customers.append(customers.create(run.tx, f"Yeni cari {run.serial}"))
+
+
+@operation(0.3)
+def revalue(run):
+    day, (rate, exact_rate) = run.day() - timedelta(1), run.rate("USD")
+    run.both(
+        lambda: run.model.revalue(day, exact_rate),
+        lambda: revaluation.revalue(run.tx, day, {"USD": rate}),
+    )
+
+
+@operation(0.5)
+def invoice_exchange_difference(run):
+    customer, sign, day = run.random.choice(run.customers), run.random.choice((1, -1)), run.day()
+    payable = abs(sum(run.model.uninvoiced_gains(customer, sign).values())) or 1
+    vat = payable // 11
+    bill = exchange.Bill(customer, sign > 0, f"KF{run.serial}", day, payable, [(Decimal(10), vat)])
+    run.both(
+        lambda: run.model.invoice_gains(customer, sign, vat, day),
+        lambda: exchange.record(run.tx, bill),
+    )
 
 
 @operation(2)
@@ -85,12 +130,12 @@ def net(run):
             lambda: run.model.net(debt.customer, debt.currency, part.amount, named, part.day),
             lambda: transfers.net(run.tx, part),
         )
-        run.keep(results, "netting")
+        run.keep(results, "transfer")
 
 
-@operation(1)
-def reverse_netting(run):
-    if entry := run.pick("netting"):
+@operation(2)
+def reverse_transfer(run):
+    if entry := run.pick("transfer"):
         run.both(
             lambda: run.model.reverse(entry, None),
             lambda: transfers.reverse(run.tx, run.ids[entry]),

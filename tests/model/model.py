@@ -4,154 +4,38 @@ Each operation either raises `Refused`, having changed nothing, or records what 
 debt and credit, and on which day.
 """
 
-from collections import Counter
-from dataclasses import dataclass, field
-from datetime import date, timedelta
-from fractions import Fraction
-from itertools import count
-from math import floor
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from datetime import timedelta
 
-MONEY_ACCOUNTS = {"cash": "100", "transfer": "102", "pos": "108"}
-EXCHANGE = "646 and 656"
+from tests.model.values import (
+    EXCHANGE,
+    MONEY_ACCOUNTS,
+    Balance,
+    Entry,
+    Refused,
+    nearest,
+    oldest_first,
+    portion,
+    spread,
+    standing,
+)
+
 TOLERANCE = 100
-_serial = count()
-
-
-class Refused(Exception):
-    pass
-
-
-def nearest(value):
-    return floor(value + Fraction(1, 2))
-
-
-def portion(whole, part, of):
-    return nearest(Fraction(whole * part, of))
-
-
-@dataclass(eq=False)
-class Balance:
-    """A debt (120, 128) or a credit (340)."""
-
-    document: "Document"
-    account: str
-    due: date
-    taken_over_by: int = None  # after a virman
-    amount: int = 0
-    lira: int = 0
-    last_increase: date = date.min
-    history: list = field(default_factory=list)  # (day, change in lira)
-    serial: int = field(default_factory=lambda: next(_serial))
-
-    @property
-    def customer(self):
-        return self.taken_over_by or self.document.customer
-
-    def cost(self, amount):
-        return portion(self.lira, amount, self.amount)
-
-    def age_order(self):
-        return self.due, self.document.day, self.document.number, self.serial
-
-
-@dataclass(eq=False)
-class Document:
-    kind: str
-    customer: int
-    currency: str
-    day: date
-    number: str = ""
-    balances: list = field(default_factory=list)
-    paid: dict = field(default_factory=dict)  # of a credit: Share by debt, oldest first
-    paid_by: set = field(default_factory=set)
-    entry: "Entry" = None
-    notes: list = field(default_factory=list)  # the credit notes that name it
-    later: list = field(default_factory=list)  # its refunds, write-offs and roundings
-
-    @property
-    def open(self):
-        return sum(balance.amount for balance in self.balances)
-
-
-@dataclass
-class Share:
-    amount: int = 0
-    lira: int = 0
-    source_lira: int = 0
-    last_day: date = date.min
-
-
-@dataclass(eq=False)
-class Entry:
-    kind: str
-    wanted_day: date
-    day: date
-    document: Document = None
-    accounts: Counter = field(default_factory=Counter)
-    changes: dict = field(default_factory=dict)  # net (amount, lira) by balance
-    shares: list = field(default_factory=list)
-    reopened: list = field(default_factory=list)  # (debt, amount)
-    taken: tuple = (0, 0)  # what a refund took out
-    later: list = field(default_factory=list)  # a write-off's recoveries
-    is_reversed: bool = False
-
-    def change(self, balance, amount, lira):
-        balance.amount += amount
-        balance.lira += lira
-        before = self.changes.get(balance, (0, 0))
-        self.changes[balance] = before[0] + amount, before[1] + lira
-
-    def lower(self, balance, amount):
-        lira = balance.cost(amount)
-        self.change(balance, -amount, -lira)
-        return lira
-
-    def pay(self, source, debt, amount):
-        share = source.paid.pop(debt, None) or Share()
-        source.paid[debt] = share
-        debt.document.paid_by.add(source)
-        share.amount += amount
-        share.lira += self.lower(debt, amount)
-        share.source_lira += self.lower(source.balances[0], amount)
-        self.shares.append(share)
-
-    def unpay(self, source, debt, amount):
-        share = source.paid[debt]
-        lira = portion(share.lira, amount, share.amount)
-        source_lira = portion(share.source_lira, amount, share.amount)
-        share.amount, share.lira = share.amount - amount, share.lira - lira
-        share.source_lira -= source_lira
-        self.change(debt, amount, lira)
-        self.change(source.balances[0], amount, source_lira)
-        self.day = max(self.day, share.last_day)
-        self.shares.append(share)
-        self.reopened.append((debt, amount))
-
-
-def standing(entries):
-    return [entry for entry in entries if not entry.is_reversed]
-
-
-def spread(amount, debts, room=None):
-    """[(debt, part)]: each in turn, as far as the money and its document's `room` reach."""
-    parts, room = [], dict(room or {})
-    for debt in debts:
-        part = min(amount, debt.amount, room.get(debt.document, amount))
-        if debt.document in room:
-            room[debt.document] -= part
-        if part:
-            parts.append((debt, part))
-            amount -= part
-    return parts
+BAND_ENDS = (0, 30, 60, 90)  # days late
 
 
 class Model:
     def __init__(self, today):
         self.today = today
         self.locked_through = None
-        self.documents = {}  # by customer
-        self.taken_over = {}  # balances by customer
+        self.documents = []
+        self.balances = defaultdict(list)  # by customer
+        self.merged_into = {}
         self.entries = []
+
+    def kept(self, customer):
+        return self.merged_into.get(customer, customer)
 
     def open_day(self, day, typed):
         if self.locked_through is None or day > self.locked_through:
@@ -168,133 +52,151 @@ class Model:
             if amount < 0 or lira < 0:
                 entry.day = max(entry.day, balance.last_increase)
         for balance, (amount, lira) in entry.changes.items():
-            balance.history.append((entry.day, lira))
+            balance.history.append((entry.day, amount, lira))
             entry.accounts[balance.account] += -lira if balance.account == "340" else lira
             if amount > 0 or lira > 0:
                 balance.last_increase = max(balance.last_increase, entry.day)
-        for share in entry.shares:
+        for share, _amount in entry.shares:
             share.last_day = max(share.last_day, entry.day)
         entry.accounts[EXCHANGE] -= sum(entry.accounts.values())
         self.entries.append(entry)
         return entry
 
-    def start_document(self, document, typed):
-        document.entry = self.begin(document.kind, document.day, typed, document)
-        self.documents.setdefault(document.customer, []).append(document)
+    def start_document(self, document, typed, day=None):
+        document.entry = self.begin(document.kind, day or document.day, typed, document)
+        self.documents.append(document)
         return document.entry
+
+    def new_balance(self, document, account, due, customer=None):
+        made = Balance(document, customer or document.customer, account, due)
+        document.balances.append(made)
+        self.balances[made.customer].append(made)
+        return made
+
+    def successor(self, balance, account=None, due=None, customer=None):
+        account, due = account or balance.account, due or balance.due
+        return self.new_balance(balance.document, account, due, customer or balance.customer)
+
+    def open_of(self, customer, account):
+        return oldest_first(b for b in self.balances[customer] if b.amount and b.account == account)
 
     def debts(self, customer, currency, named):
         if named is None:
-            own = [d for d in self.documents.get(customer, ()) if d.currency == currency]
-            found = {b for d in own for b in d.balances if b.customer == customer}
-            found |= {
-                b for b in self.taken_over.get(customer, ()) if b.document.currency == currency
-            }
-            found = [b for b in found if b.account == "120"]
-            return sorted(found, key=Balance.age_order)
+            return [b for b in self.open_of(customer, "120") if b.document.currency == currency]
         for invoice in named:
             is_theirs = any(balance.customer == customer for balance in invoice.balances)
             if invoice.currency != currency or (invoice.open and not is_theirs):
                 raise Refused
-        found = (b for invoice in named for b in sorted(invoice.balances, key=Balance.age_order))
+        found = (balance for invoice in named for balance in oldest_first(invoice.balances))
         return [balance for balance in found if balance.customer == customer]
 
-    def successor(self, balance, account=None, due=None, customer=None):
-        customer, document = customer or balance.customer, balance.document
-        made = Balance(document, account or balance.account, due or balance.due, customer)
-        document.balances.append(made)
-        self.taken_over.setdefault(customer, []).append(made)
-        return made
-
-    def invoice(self, document, instalments, rate, vat, typed):
-        entry = self.start_document(document, typed)
+    def invoice(self, document, instalments, rate, vat, typed, account="600", booked_on=None):
+        """Or a debit note or an opening balance, which is booked on its sheet's day."""
+        entry = self.start_document(document, typed, booked_on)
         payable = sum(amount for _due, amount in instalments)
         lira, vat = nearest(payable * rate), nearest(vat * rate)
-        entry.accounts.update({"600": vat - lira, "391.10": -vat})
+        entry.accounts.update({account: vat - lira, "391.10": -vat})
         for due, amount in sorted(instalments):
             part = portion(lira, amount, payable)
-            document.balances.append(Balance(document, "120", due))
-            entry.change(document.balances[-1], amount, part)
+            entry.change(self.new_balance(document, "120", due), amount, part)
             lira, payable = lira - part, payable - amount
         self.book(entry)
 
     def credit(self, document, amount, lira, account, named, typed):
         """A payment or a credit note. `named` is None for the oldest due first."""
-        if typed and document.kind != "credit_note" and document.day > self.today:
+        if typed and document.is_money and document.day > self.today:
             raise Refused
-        debts = self.debts(document.customer, document.currency, named)
+        parts = spread(amount, self.debts(document.customer, document.currency, named))
         entry = self.start_document(document, typed)
-        document.balances.append(Balance(document, "340", document.day))
-        entry.change(document.balances[0], amount, lira)
+        credit = self.new_balance(document, "340", document.day)
+        entry.change(credit, amount, lira)
         entry.accounts[account] += lira
-        parts = spread(amount, debts)
         later = [part for part in parts if part[0].last_increase > entry.day]
         for debt, part in parts:
             if debt.last_increase <= entry.day:
-                entry.pay(document, debt, part)
+                entry.pay(credit, debt, part)
         self.book(entry)
-        self.apply(document, later, entry.day)
+        self.apply(credit, later, entry.day)
 
-    def apply(self, source, parts, day):
+    def apply(self, credit, parts, day, typed=True):
+        entries = []
         for own_day in sorted({max(day, debt.last_increase) for debt, _part in parts}):
-            entry = self.begin("application", day)
+            entry = self.begin("application", day, typed)
             for debt, part in parts:
                 if max(day, debt.last_increase) == own_day:
-                    entry.pay(source, debt, part)
-            self.book(entry)
+                    entry.pay(credit, debt, part)
+            entries.append(self.book(entry))
+        return entries
 
-    def apply_credit(self, customer, day):
-        own = self.documents.get(customer, ())
-        credits = [b for d in own for b in d.balances if b.account == "340" and b.amount]
-        for credit in sorted(credits, key=Balance.age_order):
-            debts = self.debts(customer, credit.document.currency, None)
-            self.apply(credit.document, spread(credit.amount, debts), day)
+    def apply_credit(self, customer, day, by_itself=False):
+        entries = []
+        for credit in self.open_of(customer, "340"):
+            if not (by_itself and credit.document.kind == "advance"):
+                debts = self.debts(customer, credit.document.currency, None)
+                entries += self.apply(credit, spread(credit.amount, debts), day, not by_itself)
+        return entries
 
     def take_back(self, entry, source, amount):
-        """Unused credit first, then what it paid, newest first."""
-        credit = source.balances[0]
-        if amount > credit.amount + sum(share.amount for share in source.paid.values()):
+        """Unused credit first, then what it paid, newest first. Gives the lira released."""
+        if amount > source.whole:
             raise Refused
-        for debt, share in reversed(source.paid.items()):
-            if part := min(max(amount - credit.amount, 0), share.amount):
-                entry.unpay(source, debt, part)
-        entry.taken = amount, entry.lower(credit, amount)
+        for share in reversed(source.shares.values()):
+            if part := min(max(amount - source.open, 0), share.amount):
+                entry.unpay(share, part)
         source.later.append(entry)
-        return entry.taken[1]
+        return sum(entry.lower(*part) for part in spread(amount, source.balances))
 
     def refund(self, source, amount, day, method, rate):
-        if day > self.today or (source.kind == "credit_note" and amount > source.open):
+        if day > self.today or (not source.is_money and amount > source.open):
             raise Refused
         entry = self.begin("refund", day, document=source)
         cost = self.take_back(entry, source, amount)
         entry.accounts[MONEY_ACCOUNTS[method]] -= cost if rate is None else nearest(amount * rate)
         return self.book(entry)
 
+    def holder(self, source):
+        """The payer, unless a virman gave all of the money away."""
+        in_use = {share.credit for share in source.shares.values() if share.amount}
+        held = (credit for credit in source.balances if credit.amount or credit in in_use)
+        return self.kept(next(held, source.balances[0]).customer)
+
     def reallocate(self, source, named, day):
-        debts = self.debts(source.customer, source.currency, named)
-        paid = {debt: share.amount for debt, share in source.paid.items() if share.amount}
-        if named is None:
-            debts = sorted({*debts, *paid}, key=Balance.age_order)
-        money, wanted = source.open + sum(paid.values()), {}
+        holder, paid = self.holder(source), Counter()
+        credits = [credit for credit in source.balances if self.kept(credit.customer) == holder]
+        shares = [s for s in reversed(source.shares.values()) if s.amount and s.credit in credits]
+        for share in shares:
+            paid[share.debt] += share.amount
+        debts = oldest_first({*self.debts(holder, source.currency, named), *paid})
+        if named is not None:
+            debts = [debt for invoice in named for debt in debts if debt.document is invoice]
+        money, more = sum(credit.amount for credit in credits) + paid.total(), Counter()
         for debt in debts:
-            wanted[debt] = min(money, debt.amount + paid.get(debt, 0))
-            money -= wanted[debt]
-        if {debt: amount for debt, amount in wanted.items() if amount} == paid:
-            return
+            more[debt] = min(money, debt.amount + paid[debt])
+            money -= more[debt]
+        more.subtract(paid)
+        if not any(more.values()):
+            return None
         entry = self.begin("reallocation", day)
-        for debt, amount in paid.items():
-            if amount > wanted.get(debt, 0):
-                entry.unpay(source, debt, amount - wanted.get(debt, 0))
-        for debt, amount in wanted.items():
-            if amount > paid.get(debt, 0):
-                entry.pay(source, debt, amount - paid.get(debt, 0))
-        self.book(entry)
+        for share in shares:
+            if (less := min(share.amount, -more[share.debt])) > 0:
+                entry.unpay(share, less)
+                more[share.debt] += less
+        if any(credit.amount and credit.customer != holder for credit in credits):
+            self.book(entry)  # what is freed on a merged record moves to the kept one first
+            if not +more:
+                return entry
+            entry = self.begin("reallocation", day)
+        credits = [credit for credit in source.balances if credit.customer == holder]
+        for debt, amount in (+more).items():
+            for credit, part in spread(amount, credits):
+                entry.pay(credit, debt, part)
+        return self.book(entry)
 
     def open_balances(self, document, accounts=("120",)):
         found = [b for b in document.balances if b.amount and b.account in accounts]
         if not found:
             raise Refused
-        return sorted(found, key=Balance.age_order)
+        return oldest_first(found)
 
     def write_off(self, invoice, amount, day):
         debts = self.open_balances(invoice)
@@ -302,16 +204,16 @@ class Model:
             raise Refused
         entry = self.begin("write_off", day, document=invoice)
         entry.accounts["659"] += sum(entry.lower(*part) for part in spread(amount, debts))
-        entry.taken = amount, 0
+        entry.amount = amount
         invoice.later.append(entry)
         return self.book(entry)
 
     def recover(self, write_off, amount, lira, day):
-        left = write_off.taken[0] - sum(each.taken[0] for each in standing(write_off.later))
+        left = write_off.amount - sum(each.amount for each in standing(write_off.later))
         if write_off.is_reversed or amount > left or day > self.today:
             raise Refused
         entry = self.begin("recovery", day)
-        entry.day, entry.taken = max(entry.day, write_off.day), (amount, lira)
+        entry.day, entry.amount = max(entry.day, write_off.day), amount
         entry.accounts.update(
             {"102": lira, "671" if day.year > write_off.day.year else "649": -lira}
         )
@@ -338,7 +240,7 @@ class Model:
             amount = sum(debt.amount for debt in own)
             lira = sum(entry.lower(debt, debt.amount) for debt in own)
             entry.change(self.successor(own[0], due=due), amount, lira)
-        self.book(entry)
+        return self.book(entry)
 
     def reverse(self, original, day):
         """Without a day, as near the original as is allowed."""
@@ -352,6 +254,8 @@ class Model:
             raise Refused
         if original.is_reversed or standing(original.later) or blocked:
             raise Refused
+        if not is_document and not self.can_mirror(original):
+            raise Refused
         entry = self.begin("reversal", day or original.wanted_day, typed=day is not None)
         entry.day = max(entry.day, original.day, *(self.reverse(e, day).day for e in followers))
         original.is_reversed = True
@@ -360,15 +264,39 @@ class Model:
                 entry.accounts[account] -= lira
         if is_document:
             self.close(entry, document)
-        elif original.kind == "refund":
-            entry.change(document.balances[0], *original.taken)
-            for debt, amount in original.reopened:
-                if amount := min(amount, debt.amount):
-                    entry.pay(document, debt, amount)
         else:
-            for balance, (amount, lira) in original.changes.items():
-                entry.change(balance, -amount, -lira)
+            self.mirror(entry, original)
         return self.book(entry)
+
+    def can_mirror(self, original):
+        """Not once later entries have used what it opened or paid, nor if nothing would change."""
+        room = Counter({balance: balance.amount for balance in original.changes})
+        for share, amount in original.shares:
+            if amount > share.amount:
+                return False
+            room.update({share.credit: max(amount, 0), share.debt: max(amount, 0)})
+        if any(amount > room[balance] for balance, amount, _lira in original.own_changes):
+            return False
+        if original.kind == "reallocation":
+            return any(
+                amount > 0 or (share.credit.amount and share.debt.amount)
+                for share, amount in original.shares
+            )
+        return True
+
+    def mirror(self, entry, original):
+        """What it had reopened is paid again, unless other money has paid it meanwhile."""
+        for share, amount in original.shares:
+            if amount > 0:
+                entry.unpay(share, amount)
+        for balance, amount, lira in original.own_changes:
+            if amount > 0:
+                entry.lower(balance, amount)
+            else:
+                entry.change(balance, -amount, -lira)
+        for share, amount in original.shares:
+            if (again := min(-amount, share.debt.amount, share.credit.amount)) > 0:
+                entry.pay(share.credit, share.debt, again)
 
     def cancel(self, document, day):
         if standing(note.entry for note in document.notes):
@@ -378,18 +306,16 @@ class Model:
     def is_in_court(self, document, followers):
         """Whether some of it would stand in 128 with its payments and write-offs taken back."""
         doubtful = [balance for balance in document.balances if balance.account == "128"]
-        paid = (source.paid.get(balance) for source in document.paid_by for balance in doubtful)
         return (
             any(balance.amount for balance in doubtful)
-            or any(share and share.amount for share in paid)
+            or any(share.amount and share.debt in doubtful for share in document.shares.values())
             or any(balance in entry.changes for entry in followers for balance in doubtful)
         )
 
     def close(self, entry, document):
-        for source in [document, *document.paid_by]:
-            for debt, share in source.paid.items():
-                if share.amount and document in (source, debt.document):
-                    entry.unpay(source, debt, share.amount)
+        for share in document.shares.values():
+            if share.amount:
+                entry.unpay(share, share.amount)
         for balance in document.balances:
             entry.day = max(entry.day, balance.last_increase)
             entry.change(balance, -balance.amount, -balance.lira)
@@ -405,20 +331,25 @@ class Model:
         self.locked_through = back_to
 
     def accounts(self, as_of):
-        totals = Counter()
+        totals = defaultdict(int)
         for entry in self.entries:
             if entry.day <= as_of:
-                totals.update(entry.accounts)
+                for account, lira in entry.accounts.items():
+                    totals[account] += lira
         return {account: lira for account, lira in totals.items() if lira}
+
+    def changes_through(self, day):
+        """(balance, change, change in lira) for everything booked by the end of `day`."""
+        for balances in self.balances.values():
+            for balance in balances:
+                for booked_on, amount, lira in balance.history:
+                    if booked_on <= day:
+                        yield balance, amount, lira
 
     def aging(self, as_of):
         """Lira by (customer, band), where a band is 0 to 4, "340" or "128"."""
-        totals = Counter()
-        for documents in self.documents.values():
-            for balance in (b for document in documents for b in document.balances):
-                late = (as_of - balance.due).days
-                band = sum(late > edge for edge in (0, 30, 60, 90))
-                lira = sum(change for day, change in balance.history if day <= as_of)
-                column = band if balance.account == "120" else balance.account
-                totals[balance.customer, column] += lira
+        totals = defaultdict(int)
+        for balance, _amount, lira in self.changes_through(as_of):
+            band = bisect_left(BAND_ENDS, (as_of - balance.due).days)
+            totals[balance.customer, band if balance.account == "120" else balance.account] += lira
         return {key: lira for key, lira in totals.items() if lira}

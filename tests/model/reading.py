@@ -10,8 +10,9 @@ from tahsil.db.scope import mine
 from tahsil.ledger.accounts import AccountCodes
 from tahsil.ledger.tables import lines
 from tahsil.reports.aging import aging
-from tests.model.model import EXCHANGE
+from tests.model.values import EXCHANGE
 
+_CODES = AccountCodes()
 _ACCOUNTS = Query(
     select(lines.c.role, lines.c.detail, total(lines.c.lira))
     .where(mine(lines), lines.c.booked_on <= bindparam("day"))
@@ -22,7 +23,7 @@ _ACCOUNTS = Query(
 def read_accounts(tx, day):
     totals = Counter()
     for role, detail, lira in tx.all(_ACCOUNTS, day=day):
-        code = AccountCodes().code(role, detail)
+        code = _CODES.code(role, detail)
         totals[EXCHANGE if code in ("646", "656") else code] += lira
     return {code: lira for code, lira in totals.items() if lira}
 

@@ -1,0 +1,119 @@
+"""The simulation's operations on cards: what a provider's authentic messages lead to."""
+
+from tahsil.cards import accounts, checkouts, payouts, receipts, returns
+from tahsil.cards.providers.base import (
+    Evidence,
+    Notification,
+    Return,
+    ReturnKind,
+    ReturnState,
+    Session,
+    Status,
+)
+from tahsil.cards.tables import receipts as receipt_table
+from tahsil.rates import service as rates
+from tests.model import card_model
+from tests.model.registry import operation
+
+CREDENTIALS = {
+    "paytr": {"merchant_id": "431207", "merchant_key": "key", "merchant_salt": "salt"},
+    "stripe": {"secret_key": "sk_test_simulation", "webhook_secret": "whsec_simulation"},
+}
+
+
+def open_accounts(tx):
+    for provider, credentials in CREDENTIALS.items():
+        accounts.save(tx, provider, credentials)
+
+
+def _rate_today(run, currency):
+    """A day has one rate, since a card's payer cannot be asked for theirs."""
+    key = currency, run.model.today
+    if key not in run.rates:
+        rate, run.rates[key] = run.rate(currency)
+        if rate:
+            rates.set_rate(run.tx, *key, rate)
+    return run.rates[key]
+
+
+@operation(5)
+def check_out(run):
+    random, currency = run.random, run.currency()
+    customer, provider = random.choice(run.customers), random.choice([*CREDENTIALS])
+    named, ids = run.naming(customer, currency)
+    amount = run.amount(sum(invoice.open for invoice in named or ()))
+    surcharge, rate = random.choice((0, 0, amount // 20)), _rate_today(run, currency)
+    sale = card_model.Sale(
+        provider, customer, currency, named, amount, surcharge, amount // 50, rate, run.model.today
+    )
+
+    def start():
+        id = checkouts.create(run.tx, checkouts.Wish(customer, amount, currency, provider, "", ids))
+        return checkouts.opened(run.tx, id, Session(f"token{id}", "https://pay.example", 1800)).id
+
+    run.keep(run.both(lambda: sale.check_out(run.model), start), "sale")
+
+
+@operation(9)
+def card_news(run):
+    """The first or a repeat, a stale failure or a wrong amount, by webhook or by lookup."""
+    if not (sale := run.pick("sale", among=10)):
+        return
+    random, id, key = run.random, run.ids[sale], f"pay{run.made['sale'].index(sale)}"
+    is_paid, knows_fee = random.random() < 0.9, random.random() < 0.5
+    amount = sale.amount + (random.random() < 0.05)
+    evidence = Evidence(
+        Status.PAID if is_paid else Status.FAILED,
+        str(id),
+        key,
+        key,
+        amount,
+        sale.amount + sale.surcharge,
+        sale.currency,
+        fee=sale.fee if knows_fee else None,
+    )
+    news = Notification(f"{key} {evidence.status} {random.randrange(2)}", "payment", evidence)
+    how = (receipts.POLL, None) if is_paid and knows_fee else (receipts.WEBHOOK, news)
+    outcome = run.agree(
+        lambda: sale.hear(run.model, key, is_paid, amount, knows_fee),
+        lambda: receipts.receive(run.tx, sale.provider, id, evidence, *how),
+    )
+    if outcome == "recorded":
+        payment_id = run.tx.get(receipt_table, id).payment_id
+        run.keep((sale.payment, payment_id), "source")
+
+
+@operation(5)
+def card_return(run):
+    sale, random = run.pick("sale"), run.random
+    # Only Stripe tells of a return that Tahsil did not ask for, so only there can it come first.
+    if not sale or not (sale.payment or sale.provider == "stripe"):
+        return
+    if sale.returns and random.random() < 0.6:
+        known = random.choice(sale.returns)
+    else:
+        kind, amount = random.choice([*ReturnKind]), run.amount(sale.amount + sale.surcharge)
+        known = card_model.Return(f"re{run.serial}", kind, amount, random.choice((0, 0, 1500)))
+    state = random.choice(("pending", "done", "done", "done", "failed"))
+    key = f"pay{run.made['sale'].index(sale)}"
+    news = Return(known.kind, ReturnState(state), key, known.amount, known.key, fee=known.fee)
+    run.agree(
+        lambda: sale.hear_of_return(run.model, known, state),
+        lambda: returns.report(run.tx, sale.provider, news),
+    )
+
+
+@operation(0.5)
+def pay_out(run):
+    provider, day = run.random.choice([*CREDENTIALS]), run.day()
+    lira, fee = run.amount(), run.random.choice((0, 250))
+
+    def expect():
+        entry = run.model.move(day, "108", lira, "102", lira, typed=False)
+        entry.accounts.update({"653": fee, "108": -fee})
+        return entry
+
+    def record():
+        return payouts.record(run.tx, provider, lira, day, identity=f"out{run.serial}", fee=fee)
+
+    run.keep(run.both(expect, record), "entry")
