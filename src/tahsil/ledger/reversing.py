@@ -88,7 +88,8 @@ def reverse(
             item_ids = [item.id for item in document_items]
             for write_off in tx.all(_WRITTEN_OFF, ids=item_ids):
                 posting.wait_for(reverse(tx, write_off.id, day=day).booked_on)
-            own_items = list(balances.by_id(tx, item_ids).values())
+            # Read afresh: what those reopened on a merged record has moved to new items.
+            own_items = balances.of_documents(tx, [entry.document_id])
             _close_document(posting, own_lines, own_items, balances.allocations(tx, own_items))
         else:
             _mirror_items(tx, posting, own_lines)
