@@ -10,8 +10,8 @@ from random import Random
 import psycopg
 
 from proofs import mishaps
-from proofs.harness import ENGINES
-from proofs.mishaps import Office, wait_for
+from proofs.harness import ENGINES, wait_for
+from proofs.mishaps import Office
 from proofs.stage import own_database, providers
 from tahsil.cli.main import run as tahsil
 from tests.support.books import Books, add_company

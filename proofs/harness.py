@@ -1,14 +1,37 @@
 """What a proof works with. A proof is a module in this folder with a `run(trial)`."""
 
-import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.support.postgres import Cluster
 
 ENGINES = ("sqlite", "postgresql")
+PATIENCE_SECONDS = 120
+
+
+def wait_for(condition, what="it never happened", pause=0.005):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(what)
+        time.sleep(pause)
+    return result
+
+
+class Row(NamedTuple):
+    claim: str
+    engine: str
+    tried: str
+    faults: list
+    seconds: float
+
+    def __str__(self):
+        cells = self.claim, self.engine, self.tried, len(self.faults), f"{self.seconds:,.0f} s"
+        return f"| {' | '.join(map(str, cells))} |"
 
 
 @dataclass
@@ -17,7 +40,7 @@ class Trial:
     cluster: Cluster
     scale: float  # 1 is the full proof
     seed: int
-    rows: list = field(default_factory=list)
+    on_row: Callable[[Row], None]
     _serial: count = field(default_factory=count)
     _last: float = field(default_factory=time.monotonic)
 
@@ -38,7 +61,4 @@ class Trial:
     def report(self, claim, engine, tried, faults):
         """One row of the table. `faults` lists what went wrong, and is empty if nothing did."""
         seconds, self._last = time.monotonic() - self._last, time.monotonic()
-        self.rows.append((claim, engine, tried, len(faults), seconds))
-        print(f"{claim} [{engine}]: {tried}: {len(faults)} faults", file=sys.stderr, flush=True)
-        for fault in faults[:20]:
-            print(f"  {fault}", file=sys.stderr)
+        self.on_row(Row(claim, engine, tried, faults, seconds))

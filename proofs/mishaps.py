@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -13,6 +12,7 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
+from proofs.harness import wait_for
 from proofs.stage import pay_by_card, providers
 from tahsil.cards import receipts, refunds
 from tahsil.cards import tables as cards
@@ -28,13 +28,6 @@ from tests.support.books import Books, FakeClock, add_company
 from tests.support.jobs import run_jobs
 from tests.support.messaging import mail_server
 from tests.support.reminders import debtor, live_until, sent, switch_on
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
 
 
 def assert_unavailable(answer):

@@ -5,27 +5,19 @@ import shutil
 import ssl
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
 
+from proofs import harness
 from tests.support.messaging import authority
 from tests.support.postgres import free_port
 from tests.support.web import Client, wait_until_up
 
 NGINX_SITE = Path(__file__).parent.parent / "deploy" / "nginx.conf"
-PATIENCE_SECONDS = 120
-
-
-def wait_for(condition, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(what)
-        time.sleep(0.1)
-    return result
+wait_for = partial(harness.wait_for, pause=0.1)
 
 
 class Node:

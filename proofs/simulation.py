@@ -3,14 +3,16 @@
 To replay the seed of a fault: python -c "from proofs.simulation import replay; replay(SEED)"
 """
 
+import gc
 import multiprocessing
+import os
+import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 from tahsil import wiring
-from tahsil.db import statistics
 from tahsil.db.database import Database
 from tests.model.simulation import Simulation
 from tests.support.books import FakeClock
@@ -18,6 +20,8 @@ from tests.support.books import FakeClock
 OPERATIONS = {"sqlite": 5_000_000, "postgresql": 500_000}
 PER_COMPANY = 1_000
 COMPANIES_PER_DATABASE = 50
+# Each company here is new to PostgreSQL's statistics, and a plan for its own id expects one row.
+_GENERIC_PLANS = "?options=-c%20plan_cache_mode%3Dforce_generic_plan"
 
 
 def simulate(location, seeds):
@@ -25,19 +29,24 @@ def simulate(location, seeds):
     wiring.load()
     tried, faults = 0, []
     with closing(Database.open(location, FakeClock())) as database:
+        gc.collect()
+        gc.freeze()  # or every collection walks all the modules and statements
         for seed in seeds:
             simulation = Simulation(database, seed)
             try:
                 simulation.run(PER_COMPANY)
             except Exception as fault:
                 faults.append(f"seed {seed}: {fault!r:.300}")
+                print(faults[-1], file=sys.stderr, flush=True)
             tried += simulation.outcomes.total()
-            if seed == seeds[0]:
-                with database.transaction(writable=True) as connection:
-                    statistics.refresh(connection)
     if isinstance(location, Path):
         location.unlink()
     return tried, faults
+
+
+def _make_way():
+    os.nice(10)
+    gc.set_threshold(50_000)
 
 
 def replay(seed):
@@ -54,8 +63,12 @@ def run(trial):
             seeds[n : n + COMPANIES_PER_DATABASE]
             for n in range(0, len(seeds), COMPANIES_PER_DATABASE)
         ]
-        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-            results = list(pool.map(simulate, [trial.new_location(engine) for _ in shares], shares))
+        locations = [trial.new_location(engine) for _ in shares]
+        if engine == "postgresql":
+            locations = [url + _GENERIC_PLANS for url in locations]
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(mp_context=context, initializer=_make_way) as pool:
+            results = list(pool.map(simulate, locations, shares))
         tried = (
             f"{sum(count for count, _faults in results):,} operations in {len(seeds):,} companies"
         )

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
-from itertools import accumulate
 from random import Random
 
 from tahsil.cheques.portfolio import uncleared_by_customer
@@ -16,6 +15,7 @@ from tahsil.companies import service as companies
 from tahsil.core.errors import Refusal
 from tahsil.customers import service as customers
 from tahsil.db.errors import Violation
+from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, verify
 from tahsil.payments.tables import payments
 from tests.model import bank_operations, card_operations, drawer_operations, ledger_operations  # noqa: F401
@@ -25,7 +25,9 @@ from tests.model.registry import OPERATIONS
 from tests.model.values import Refused
 from tests.support.books import Books, add_company
 
-PER_COMMIT = 20
+STEPS_A_DAY = 20
+# PostgreSQL slows down with many savepoints in one transaction.
+DAYS_PER_COMMIT = {"sqlite": 10, "postgresql": 1}
 
 
 class Simulation:
@@ -48,17 +50,21 @@ class Simulation:
 
     def run(self, operations):
         """A step that finds nothing to act on does not count."""
-        steps, weights = list(OPERATIONS), list(accumulate(OPERATIONS.values()))
-        while (missing := operations - self.outcomes.total()) > 0:
-            with self.books.write() as self.tx:
-                self.model.today = self.tx.today
-                for step in self.random.choices(
-                    steps, cum_weights=weights, k=min(missing, PER_COMMIT)
-                ):
-                    self.step, self.serial = step, self.serial + 1
-                    step(self)
-            self.clock.advance(days=self.random.randint(0, 6))
+        database = self.books.database
+        while self.outcomes.total() < operations:
+            with database.transaction(writable=True) as connection:
+                for _day in range(DAYS_PER_COMMIT[database.engine]):
+                    self.tx = Tx(connection, self.clock(), self.books.company_id)
+                    if (missing := operations - self.outcomes.total()) > 0:
+                        self.live_a_day(min(missing, STEPS_A_DAY))
         self.compare()
+
+    def live_a_day(self, count):
+        self.model.today = self.tx.today
+        for step in self.random.choices([*OPERATIONS], [*OPERATIONS.values()], k=count):
+            self.step, self.serial = step, self.serial + 1
+            step(self)
+        self.clock.advance(days=self.random.randint(0, 6))
 
     def both(self, expected, real, name=None):
         """Give the two results, or None if both sides refuse."""
