@@ -1,18 +1,21 @@
 """Putting a customer's money on their debts, and taking it back. Lock the customer first."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.hooks import Hook
 from tahsil.core.i18n import _
 from tahsil.core.money import format_money, require_positive
+from tahsil.customers import service as customers
 from tahsil.db.ids import ID_MAX, new_id
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, journal, kinds
 from tahsil.ledger.accounts import Role
-from tahsil.ledger.posting import Item, Posting
+from tahsil.ledger.posting import Allocation, Item, Posting
 
 Plan = list[tuple[Item, int]]
 Debts = dict[int, list[Item]]  # by invoice id
@@ -21,6 +24,18 @@ Choice = Sequence[int] | Mapping[int, int] | None
 
 # A customer's disputed amounts by invoice id. Money that names no invoice passes them by.
 disputed_amounts: Hook[[Tx, int], Mapping[int, int]] = Hook()
+
+
+class Holding(NamedTuple):
+    """One customer's part of a payment or credit note: several items after a merge or virman."""
+
+    customer_id: int
+    sources: list[Item]
+    allocations: list[Allocation]  # newest first
+
+    @property
+    def amount(self) -> int:
+        return sum(s.amount for s in self.sources) + sum(a.amount for a in self.allocations)
 
 
 def split_money(amount: int, debts: Iterable[Item], most: Mapping[int, int] | None = None) -> Plan:
@@ -198,45 +213,66 @@ def withdraw(tx: Tx, posting: Posting, document_id: int, amount: int) -> int:
     return lira
 
 
+def holding(tx: Tx, sources: Sequence[Item]) -> Holding:
+    """Of a document's credit items: the payer's part, unless a virman gave it all away."""
+    allocations = balances.allocations(tx, sources)
+    in_use = {allocation.source for allocation in allocations}
+    first = next((source for source in sources if source.amount or source in in_use), sources[0])
+    kept = {id: customers.kept(tx, id).id for id in {source.customer_id for source in sources}}
+    own = [source for source in sources if kept[source.customer_id] == kept[first.customer_id]]
+    return Holding(kept[first.customer_id], own, [a for a in allocations if a.source in own])
+
+
 def reallocate(tx: Tx, document_id: int, choice: Choice, *, day: date | None = None) -> int | None:
     """Make a payment pay `choice` instead; with an empty one it all becomes credit.
 
-    Only the differences are posted. Gives the entry's id, or None if nothing differs.
+    Only the differences are posted. Gives the last entry's id, or None if nothing differs.
     """
-    sources = sources_of(tx, document_id)
-    source = max(sources, key=lambda item: item.id)
-    now_paid = [each for each in balances.allocations(tx, sources) if each.source is source]
-    paid = {allocation.item.id: allocation for allocation in now_paid}
-    if choice is None:
-        debts = {i.id: i for i in balances.open_in(tx, source.customer_id, source.currency)}
-        candidates = balances.oldest_first(
-            (debts | {id: a.item for id, a in paid.items()}).values()
-        )
-    else:
-        named = chosen_debts(tx, source.customer_id, source.currency, choice)
-        candidates = [paid[item.id].item if item.id in paid else item for item in named]
 
-    # Plan as if the payment had paid nothing yet.
-    for allocation in now_paid:
-        allocation.item.amount += allocation.amount
-    money = source.amount + sum(allocation.amount for allocation in now_paid)
-    wanted = dict(split_money(money, candidates, choice if isinstance(choice, Mapping) else None))
-    for allocation in now_paid:
-        allocation.item.amount -= allocation.amount
+    def new_posting() -> Posting:
+        identity = f"reallocation:{new_id()}"
+        return Posting(kinds.REALLOCATION, identity, day or tx.today, document_id=document_id)
 
-    identity = f"reallocation:{new_id()}"
-    posting = Posting(kinds.REALLOCATION, identity, day or tx.today, document_id=document_id)
-    for allocation in now_paid:
-        wanted[allocation.item] = wanted.get(allocation.item, 0) - allocation.amount
-        if wanted[allocation.item] < 0:
-            posting.unapply(allocation, -wanted[allocation.item])
-    for item, amount in wanted.items():
-        if amount > 0:
-            posting.apply(source, item, amount)
+    held = holding(tx, sources_of(tx, document_id))
+    more, sources, posting = _differences(tx, held, choice), held.sources, new_posting()
+    for allocation in held.allocations:
+        if (less := min(allocation.amount, -more[allocation.item])) > 0:
+            posting.unapply(allocation, less)
+            more[allocation.item] += less
+    if +more and any(s.amount and s.customer_id != held.customer_id for s in sources):
+        # What is freed on a merged record moves to the kept one when it is posted.
+        journal.post(tx, posting)
+        sources, posting = sources_of(tx, document_id), new_posting()
+    sources = [source for source in sources if source.customer_id == held.customer_id]
+    for item, amount in (+more).items():
+        for source, part in split_money(amount, sources):
+            posting.apply(source, item, part)
     if not posting.settled:
         return None
     journal.post(tx, posting)
     return posting.id
+
+
+def _differences(tx: Tx, held: Holding, choice: Choice) -> Counter[Item]:
+    """How much more each debt is to get, planned as if the money had paid nothing yet."""
+    currency = held.sources[0].currency
+    if choice is None:
+        debts = list(balances.open_in(tx, held.customer_id, currency))
+    else:
+        debts = chosen_debts(tx, held.customer_id, currency, choice)
+    paid: Counter[Item] = Counter()
+    for allocation in held.allocations:
+        paid[allocation.item] += allocation.amount
+    debts = balances.oldest_first({item.id: item for item in (*debts, *paid)}.values())
+    if choice is not None:
+        place = {id: number for number, id in enumerate(dict.fromkeys(choice))}
+        debts = [item for item in debts if item.document_id in place]
+        debts.sort(key=lambda item: place[item.document_id])
+    unpaid = {replace(item, amount=item.amount + paid[item]): item for item in debts}
+    wanted = split_money(held.amount, unpaid, choice if isinstance(choice, Mapping) else None)
+    more = Counter({unpaid[item]: amount for item, amount in wanted})
+    more.subtract(paid)
+    return more
 
 
 def new_source(posting: Posting, customer_id: int, number: str, currency: str, kind: str) -> Item:

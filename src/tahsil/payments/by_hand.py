@@ -148,11 +148,11 @@ def reverse(tx: Tx, id: int, reason: str = "") -> None:
 
 def reallocate(tx: Tx, document_id: int, invoices: settling.Choice) -> int | None:
     """Of a payment by any method, or a credit note. Gives None where nothing changed."""
-    source = settling.sources_of(tx, document_id)[-1]
-    if not (available := settling.returnable(tx, document_id)):
+    held = settling.holding(tx, settling.sources_of(tx, document_id))
+    if not (available := held.amount):
         raise Conflict(_("Nothing of this is left to allocate."))
     if isinstance(invoices, Mapping) and sum(invoices.values()) > available:
-        raise too_much_allocated(sum(invoices.values()), available, source.currency)
+        raise too_much_allocated(sum(invoices.values()), available, held.sources[0].currency)
     return settling.reallocate(tx, document_id, invoices)
 
 

@@ -12,13 +12,14 @@ from tahsil.companies import counters
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money, require_positive, to_lira
+from tahsil.customers import service as customers
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
-from tahsil.ledger import balances, journal, kinds, reversing, settling
+from tahsil.ledger import balances, corrections, journal, kinds, reversing, settling
 from tahsil.ledger.accounts import Role
-from tahsil.ledger.posting import Line, Posting
+from tahsil.ledger.posting import Allocation, Line, Posting
 from tahsil.ledger.tables import entries, lines
 from tahsil.payments import methods
 from tahsil.payments.tables import payments
@@ -162,7 +163,8 @@ def refund(
     identity = identity or f"{kind}:{new_id()}"
     with journal.once(tx, identity, facts):
         _check(tx, money, needs_rate=False)
-        source = settling.sources_of(tx, original_id)[-1]
+        sources = settling.sources_of(tx, original_id)
+        source, customer_id = sources[0], customers.kept(tx, sources[0].customer_id).id
         if source.currency != money.currency:
             message = _(
                 "{number} is in {currency}.", number=source.number, currency=source.currency
@@ -170,16 +172,16 @@ def refund(
             raise Refusal(message, field="currency")
         if source.kind not in (kinds.PAYMENT, kinds.ADVANCE):
             # Only money that came in can reopen an invoice by going out again.
-            source.cost(money.amount)
+            corrections.take(sources, money.amount)
         posting = _posting(kind, identity, facts, money)
         posting.document_id = original_id
         cost = settling.withdraw(tx, posting, original_id, money.amount)
         lira = cost if money.rate is None and money.lira is None else money.value()
-        _add_money(posting, money, -lira, source.customer_id)
-        posting.exchange(lira - cost, source.customer_id)
+        _add_money(posting, money, -lira, customer_id)
+        posting.exchange(lira - cost, customer_id)
         posting.others += more_lines
         journal.post(tx, posting)
-        tx.insert(payments, **_row(tx, posting, source.customer_id, money, lira, original_id))
+        tx.insert(payments, **_row(tx, posting, customer_id, money, lira, original_id))
     return posting.id
 
 
@@ -194,7 +196,7 @@ def recover(tx: Tx, write_off_id: int, money: Money, *, identity: str | None = N
         journal.lock_customers(tx, {line.customer_id for line in lost})
         if write_off.kind != kinds.WRITE_OFF or reversing.reversal_of(tx, write_off_id):
             raise Refusal(_("Only a write-off that stands can be recovered."))
-        customer_id, currency = lost[0].customer_id, lost[0].currency
+        customer_id, currency = customers.kept(tx, lost[0].customer_id).id, lost[0].currency
         earlier = tx.find_all(payments, original_id=write_off_id)
         left = -sum(line.amount for line in lost)
         left -= sum(row.amount for row in earlier if not row.reversed_on)
@@ -237,8 +239,12 @@ def undo_many(tx: Tx, ids: Sequence[int], reason: str = "") -> None:
 
 def paid_by(tx: Tx, id: int) -> dict[int, int]:
     """What a payment or credit note pays now, by invoice id."""
+    return by_invoice(balances.allocations(tx, balances.of_documents(tx, [id])))
+
+
+def by_invoice(allocations: Sequence[Allocation]) -> dict[int, int]:
     paid: dict[int, int] = {}
-    for each in reversed(balances.allocations(tx, balances.of_documents(tx, [id]))):
+    for each in reversed(allocations):
         paid[each.item.document_id] = paid.get(each.item.document_id, 0) + each.amount
     return paid
 

@@ -1,7 +1,7 @@
 """Sharing money among invoices by hand: what there is to choose from, and what a choice means."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from tahsil.core.money import format_money
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.invoices import service as invoices
-from tahsil.ledger import balances
+from tahsil.ledger import balances, settling
 from tahsil.ledger.posting import Item
 from tahsil.payments import service
 from tahsil.payments.by_hand import too_much_allocated
@@ -67,9 +67,10 @@ def credit_of(tx: Tx, document_id: int) -> Credit:
     document(tx, document_id)
     if not (sources := [i for i in balances.of_documents(tx, [document_id]) if i.is_credit]):
         raise NotFound(_("The record was not found."))
-    source, paid = max(sources, key=lambda item: item.id), service.paid_by(tx, document_id)
-    available = source.amount + sum(paid.values())
-    return Credit(source, paid, available, open_debts(tx, source.customer_id, paid))
+    held = settling.holding(tx, sources)
+    paid = service.by_invoice(held.allocations)
+    source = replace(held.sources[0], customer_id=held.customer_id)
+    return Credit(source, paid, held.amount, open_debts(tx, held.customer_id, paid))
 
 
 def shares(
