@@ -10,12 +10,12 @@ import xlsxwriter
 from tahsil.core.errors import Refusal, TooLarge
 from tahsil.core.i18n import speaking
 from tahsil.files import sources
+from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.markup import parse_xml
 from tahsil.files.reading import BadFile, Hints, Reading
 from tahsil.files.sheets import read_sheets
 from tahsil.files.sources import Source, open_paths, unpack
-from tahsil.files.tables import find_tables
 from tests.support.sheets import delimited, web_page, xls, xlsx, zipped
 
 LAYOUT = Layout(
@@ -68,12 +68,66 @@ SAVED = {
     "zip of zips": zipped({"a.zip": zipped({"b.xlsx": xlsx(ROWS)}), "__MACOSX/x": "?"}),
     "two-row header": xlsx([["Ünvan", "Fatura", ""], ["", "Tarihi", "Tutar"], ROWS[3]]),
     "units and pages": xlsx([HEADER, ["", "", "TL"], ROWS[3], HEADER]),
+    "printed pages": xlsx(
+        [
+            *(["Ege Tekstil", "31.12.2026", "Sayfa: 1"], HEADER, ["-----"] * 3, ["Sayfa 1 / 2"]),
+            *(["Ege Tekstil", "31.12.2026", "Sayfa: 2"], ["Ünvan", "TARİH", "TUTAR (TL)"]),
+            *(ROWS[3], ["====="], ["Kayıt Sayısı:", 1]),
+        ]
+    ),
+    "numbered columns": xlsx([HEADER, [1, 2, 3], ROWS[3]]),
+    "rows made ready": xlsx(
+        [["Sıra", *HEADER], [1, *ROWS[3]], [2, "", "", 0], [3], ["", "", "", 0]]
+    ),
+    "kept as text": delimited([HEADER, ['="Işık Örme A.Ş."', "'05.09.2026", '="1.234,56"']]),
 }
 
 
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(form):
     assert read(SAVED[form]) == [("Işık Örme A.Ş.", date(2026, 9, 5), 123456)]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("05.09.2026 Cumartesi", "CUMARTESİ, 5 Eylül 2026", "Saturday, September 05, 2026"),
+        *("05.09.2026.", "05.09.2026 2:15:00 ÖS", "05.09.2026 / 14:11", "2026-09-05+03:00"),
+    ],
+)
+def test_a_date_may_have_its_weekday_or_time(written):
+    assert read(xlsx([HEADER, ["Ege", written, 1]])) == [("Ege", date(2026, 9, 5), 100)]
+
+
+def test_the_accounting_format_is_read_as_excel_saves_it_to_csv():
+    rows = [HEADER, ["Ege", "", " ₺ (1.234,56)"], ["Toros", "", "(5,00) TL"]]
+    assert [amount for _name, _day, amount in read(delimited(rows))] == [-123456, -500]
+    with pytest.raises(BadFile, match="empty"):
+        read(delimited([HEADER, ["Ege", "", " -   ₺ "]]))
+
+
+def test_a_list_that_goes_on_in_a_sheet_with_no_header_is_pointed_out():
+    reading = Reading()
+    find_tables(Source("f", xlsx(ROWS, Devam=[ROWS[3]], Notlar=[["Not"]])), LAYOUT, reading)
+    assert [warning.place.sheet for warning in reading.warnings] == ["Devam"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (xlsx([["Ünvan;Tarih;Tutar"], ["Ege;05.09.2026;1"]]), "one cell"),
+        (delimited(ROWS, encoding="utf-16-le"), "CSV UTF-8"),
+    ],
+    ids=["CSV opened as one column", "UTF-16 with no mark"],
+)
+def test_a_table_that_was_saved_wrongly_is_told_how(data, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(data)
+
+
+def test_xml_saved_in_another_encoding_is_told_so():
+    with pytest.raises(Refusal, match="encoding"):
+        parse_xml(Source("a.xml", "<a>Işık</a>".encode("cp1254")))
 
 
 def test_floats_become_the_kurus_that_the_sheet_shows():

@@ -177,7 +177,7 @@ def test_a_kur_farki_invoice_adds_only_its_vat(books):
 
 
 def test_printable_copies_in_a_zip_are_passed_over_and_other_strays_are_named(books):
-    packed = {"xml/a.xml": ubl(), "pdf/a.pdf": b"%PDF", "a.html": "<html>", "b.pdf": b"%PDF"}
+    packed = {"xml/a.xml": ubl(), "pdf/a.pdf": b"%PDF", "a.html": "<html>", "b.pdf": b"\0\1\0\2"}
     outcome = import_file(books, "invoices", zipped(packed))
     left_out = [warning for warning in outcome.warnings if "another kind" in warning]
     assert (outcome.imported, len(left_out)) == (1, 1) and "b.pdf" in left_out[0]

@@ -50,13 +50,22 @@ _WRITTEN_NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{1,2})?(?:[.,]-)?"
     rf" ?(?P<last_sign>-)? ?(?P<after>{_UNIT})?(?(open)\))"
 )
+# Excel's accounting format leaves the currency outside the brackets of a negative amount.
+_UNIT_OUTSIDE = re.compile(rf"^({_UNIT})? ?\((.*)\) ?({_UNIT})?$")
 _BY_DECIMAL_MARK = {
     ",": re.compile(r"(?:[1-9][0-9]{0,2}(?:[. '][0-9]{3})+|[0-9]*)(?:,[0-9]+)?"),
     ".": re.compile(r"(?:[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[0-9]*)(?:\.[0-9]+)?"),
 }
 _TO_PLAIN = {",": str.maketrans(",", ".", ". '"), ".": str.maketrans("", "", ", '")}
 _DASHES = str.maketrans("−–—’", "---'")
-_TIME = r"(?:[ T,-]+[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9.]+)?(?: ?[AaPp][Mm])?)?"
+_TIME = (
+    r"\.?(?:[ T,/-]+[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9.]+)?(?: ?(?i:[ap]m|ö[ös]))?)?(?: ?\+03:?00)?"
+)
+# Excel's long dates name the weekday, before or after.
+_WEEKDAY = re.compile(
+    r"\b(?:pazar(?:tesi)?|sal[ıi]|[çc]ar[şs]amba|per[şs]embe|cuma(?:rtesi)?|[a-z]{3,6}day)\b",
+    re.IGNORECASE,
+)
 _YEAR_LAST = re.compile(
     rf"([0-9]{{1,2}})([./ -]) ?([0-9]{{1,2}})\2 ?([0-9]{{4}}|[0-9]{{2}}){_TIME}"
 )
@@ -146,7 +155,7 @@ def decimal_mark_in(text: str) -> str | None:
 def read_day(text: str, day_first: bool | None, field: str | None = None) -> date:
     """`day_first` is consulted only where the text itself allows both."""
     try:
-        day = _day(_plain(text), day_first, field)
+        day = _day(_plain_day(text), day_first, field)
     except (ValueError, KeyError, OverflowError):
         raise _not_a_day(text, field) from None
     require_plausible(day, field or "date")
@@ -155,7 +164,7 @@ def read_day(text: str, day_first: bool | None, field: str | None = None) -> dat
 
 def day_first_in(text: str) -> bool | None:
     """Whether this date proves that the day comes first, or that the month does."""
-    written = _YEAR_LAST.fullmatch(_plain(text))
+    written = _YEAR_LAST.fullmatch(_plain_day(text))
     if not written:
         return None
     first, second = int(written[1]), int(written[3])
@@ -209,8 +218,15 @@ def _plain(text: str) -> str:
     return text if len(text) <= _LONGEST else ""
 
 
+def _plain_day(text: str) -> str:
+    return _WEEKDAY.sub("", _plain(text)).strip(" ,")
+
+
 def _written_number(text: str) -> re.Match[str] | None:
-    written = _WRITTEN_NUMBER.fullmatch(_plain(text).removeprefix("'"))
+    text = _plain(text).removeprefix("'")
+    if "(" in text:
+        text = _UNIT_OUTSIDE.sub(r"(\1\2\3)", text)
+    written = _WRITTEN_NUMBER.fullmatch(text)
     if written and all(currency_named(unit) for unit in written.group("before", "after") if unit):
         return written
     return None

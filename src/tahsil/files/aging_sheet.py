@@ -12,11 +12,12 @@ from tahsil.core.money import LIRA, format_amount
 from tahsil.core.spelling import read_day
 from tahsil.core.text import compact, fold
 from tahsil.files import columns
+from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import BalanceRecord, CustomerRecord, Party
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, Table, currency_of_heading, find_tables
+from tahsil.files.tables import Row, Table, currency_of_heading
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
 

@@ -3,11 +3,12 @@
 from tahsil.core.i18n import N_, _
 from tahsil.core.text import fold
 from tahsil.files import columns
+from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import CustomerRecord
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, find_tables
+from tahsil.files.tables import Row
 from tahsil.files.totals import is_labelled_total
 
 LAYOUT = Layout(

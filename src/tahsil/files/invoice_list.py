@@ -9,11 +9,12 @@ from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA, format_amount, share, split
 from tahsil.core.text import compact, fold
 from tahsil.files import columns
+from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import InvoiceRecord, VatShare
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, Table, find_tables
+from tahsil.files.tables import Row, Table
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
 # Today's rates, then those before July 2023.

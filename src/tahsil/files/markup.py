@@ -12,6 +12,7 @@ Element: TypeAlias = etree._Element
 
 # The tree takes several times the file's size.
 XML_BYTES_MAX = 50 * MEGABYTE
+_ENCODING_FAULTS = etree.ErrorTypes.ERR_INVALID_ENCODING, etree.ErrorTypes.ERR_UNSUPPORTED_ENCODING
 
 
 def parse_xml(source: Source) -> Element:
@@ -25,6 +26,14 @@ def parse_xml(source: Source) -> Element:
     except etree.XMLSyntaxError as error:
         if b"<!ENTITY" in source.data:
             raise _declares_entities(source) from None
+        if error.code in _ENCODING_FAULTS:
+            message = _(
+                "{file} is not in the encoding that it declares (line {line}), as happens when "
+                "an editor saves it. Download it again.",
+                file=source.name,
+                line=error.lineno,
+            )
+            raise Refusal(message) from None
         message = _(
             "{file} is damaged or cut short: its XML breaks at line {line}.",
             file=source.name,

@@ -32,6 +32,8 @@ SHEET_FORMATS = ("xlsx", "xls", "html", "text")
 
 _COLUMNS_MAX = 16_384
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+# How programs keep Excel from taking 0012345 for a number, or a name for a formula.
+_KEPT_AS_TEXT = re.compile('\'([-+=@0-9].*)|="([^"]*)"')
 _DECIMALS = re.compile(r"[0-9]([.,])[0-9]{2}$")
 _EXCEL_2003 = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
@@ -54,7 +56,7 @@ _sheets: WeakKeyDictionary[Source, list[Sheet]] = WeakKeyDictionary()
 
 def is_sheet(source: Source) -> bool:
     if source.format == "xml":
-        return _EXCEL_2003.strip("{}").encode() in source.data[:4096]
+        return source.mentions(_EXCEL_2003.strip("{}"), within=4096)
     return source.format in SHEET_FORMATS
 
 
@@ -75,7 +77,10 @@ def cell_text(cell: Cell) -> str:
             return cell
         if not cell.isprintable():
             cell = _INVISIBLE.sub("", cell)
-        return unicodedata.normalize("NFC", " ".join(cell.split()))
+        cell = unicodedata.normalize("NFC", " ".join(cell.split()))
+        if cell.startswith(("'", "=")) and (kept := _KEPT_AS_TEXT.fullmatch(cell)):
+            return (kept[1] or kept[2] or "").strip()
+        return cell
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
     if isinstance(cell, datetime):

@@ -5,7 +5,6 @@ import lzma
 import re
 import zipfile
 import zlib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,7 +30,16 @@ Format = Literal["xlsx", "xls", "zip", "xml", "html", "text", "other"]
 
 _FIRST_TAG = re.compile(r"<([a-z][\w:.-]*)")
 _HTML_TAGS = ("html", "head", "meta", "style", "link", "body", "form", "div", "table", "br", "p")
-_OTHER_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"Rar!", b"7z\xbc", b"\x1f\x8b")
+_OTHER_SIGNATURES = (
+    b"%PDF",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF8",
+    b"Rar!",
+    b"7z\xbc",
+    b"\x1f\x8b",
+    b"MIME-",
+)
 # Each method of compression fails in its own way; bzip2's is an OSError.
 _ZIP_FAULTS = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError),
@@ -72,11 +80,19 @@ class Source:
         match = charset_normalizer.from_bytes(
             self.data, cp_isolation=encodings, threshold=10
         ).best()
-        if match is None:
-            raise self.wrong_type()
-        if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and match.encoding != "utf_16":
-            raise self.damaged()
-        return str(match)
+        if match is not None and str(match).count("\0") * 4 <= len(str(match)):
+            return str(match)
+        if self.packed:
+            return ""  # a stray, which is then listed with the others
+        message = _(
+            "{file} is damaged or cut short, or is not text. Save it as xlsx or as CSV UTF-8.",
+            file=self.name,
+        )
+        raise Refusal(message)
+
+    def mentions(self, mark: str, within: int | None = None) -> bool:
+        """Whether a format's telltale word is in the file, or in its first bytes."""
+        return mark.encode() in self.data[:within].replace(b"\0", b"")
 
     @contextmanager
     def archive(self) -> Iterator[zipfile.ZipFile]:

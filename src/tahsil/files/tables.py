@@ -12,23 +12,24 @@ from tahsil.core import spelling
 from tahsil.core.days import require_plausible
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
-from tahsil.core.money import format_number
-from tahsil.core.text import compact, fold
-from tahsil.files.layouts import Header, Layout, find_header, signature
-from tahsil.files.reading import Place, Reading, Shape
-from tahsil.files.sheets import Cell, Sheet, cell_text, column_letter, is_sheet, read_sheets
-from tahsil.files.sources import Source
+from tahsil.core.text import fold
+from tahsil.files.filler import Filler
+from tahsil.files.layouts import Header, Layout
+from tahsil.files.reading import Place, Reading
+from tahsil.files.sheets import Cell, Sheet, cell_text, column_letter
 
 T = TypeVar("T")
 
-_SAMPLE_ROWS = 5
 _EXCEL_EPOCH = date(1899, 12, 30)
-_NOTHING = frozenset({"", "-", "--", "–", "—"})
+# The accounting format shows a zero as a dash beside the currency.
+_NOTHING = frozenset(
+    {"", "-", "--", "–", "—"}
+    | {form.format(unit) for unit in ("₺", "TL", "$", "€") for form in ("- {}", "{} -", "{}-")}
+)
 _PLAIN_AMOUNT = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3}){1,2}|[0-9]{1,10}),[0-9]{2}")
 _SIDE = re.compile(r"(?=.*[0-9])(.*?) ?\(?\b([AB])\)?")
 _SERIAL_DAY = re.compile(r"[0-9]{5}(?:[.,][0-9]+)?")
 _TOTAL = re.compile(r"\b(?:(?:ara|genel)?toplam(?:i|lar|lari)?|(?:sub)?totals?|yekun)\b")
-_UNIT = re.compile(r"\(.*\)|\[.*\]|TL|TRY|USD|EUR|[₺$€%]|g[uü]n|days?|gg\.aa\.yyyy", re.IGNORECASE)
 
 
 def currency_of_heading(heading: str) -> str | None:
@@ -53,17 +54,14 @@ class Table:
         return [texts for row in rows if (texts := [t for t in map(cell_text, row) if t])]
 
     def __iter__(self) -> Iterator["Row"]:
-        """The rows below the header, without blank ones and the header's repeats on later pages."""
+        """The rows below the header that may hold data."""
         rows, start = self.sheet.rows, self.header.index + 1
-        header = rows[self.header.index]
-        for number, cells in enumerate(islice(rows, start, None), start + 1):
-            if cells == header or all(map(_NOTHING.__contains__, map(cell_text, cells))):
-                continue
-            row = Row(self, number, cells)
-            if number == start + 1 and all(map(_UNIT.fullmatch, row.texts)):
-                continue
-            if not self.sheet.delimited or self._is_whole(row, len(header)):
-                yield row
+        width, filler = len(rows[self.header.index]), Filler(self.sheet, self.header)
+        for index, cells in enumerate(islice(rows, start, None), start):
+            if not filler.has(index, cells):
+                row = Row(self, index + 1, cells)
+                if not self.sheet.delimited or self._is_whole(row, width):
+                    yield row
 
     def _is_whole(self, row: "Row", width: int) -> bool:
         if len(row.cells) > width and any(map(cell_text, row.cells[width:])):
@@ -122,7 +120,7 @@ class Table:
         below = islice(rows, self.header.index + 1, None)
         cells = (row[position] for row in below for position in positions if position < len(row))
         texts = {cell for cell in cells if isinstance(cell, str)}
-        return {shown for text in texts if (shown := proof(text)) is not None}
+        return {shown for text in texts if (shown := proof(cell_text(text))) is not None}
 
 
 class Row:
@@ -274,97 +272,3 @@ class Row:
             if code := beside or self.table.currency_of(amount_key):
                 return code
         return None
-
-
-def find_tables(source: Source, layout: Layout, reading: Reading) -> list[Table]:
-    """The best table in the file, and those on other sheets that have the same columns.
-
-    Where there is none, the missing columns are reported to `reading` and the list is empty.
-    """
-    sheets = read_sheets(source)
-    named = len(sheets) > 1
-    if (wanted := reading.hints.sheet) and named:
-        names = ", ".join(sheet.name for sheet in sheets)
-        sheets = [sheet for sheet in sheets if compact(sheet.name) == compact(wanted)]
-        if not sheets:
-            message = _("There is no sheet “{sheet}”, only: {names}.", sheet=wanted, names=names)
-            reading.error(Place(source.name), message)
-            return []
-    tables = [
-        Table(Place(source.name, sheet.name if named else ""), sheet, header, layout, reading)
-        for sheet in sheets
-        if (header := find_header(sheet, layout, reading.hints))
-    ]
-    if not tables:
-        reading.error(Place(source.name), _("No table was found in the file."))
-        return []
-    best = max(tables, key=lambda table: (not layout.missing(table.columns), len(table.columns)))
-    reading.shapes.append(_shape(best, [sheet.name for sheet in read_sheets(source)]))
-    if not _is_usable(best):
-        return []
-    kept = [
-        t
-        for t in tables
-        if t is best or (t.columns.keys() == best.columns.keys() and _is_usable(t))
-    ]
-    for table in tables:
-        if table not in kept and not layout.missing(table.columns):
-            message = _("This sheet has other columns and was not read. Choose it (--sheet).")
-            reading.warn(table.place, message)
-    return kept
-
-
-def columns_found(source: Source, layout: Layout, reading: Reading) -> dict[str, int]:
-    """The columns of the file's best table of this layout; empty if it has none."""
-    sheets = read_sheets(source) if is_sheet(source) else []
-    headers = (find_header(sheet, layout, reading.hints) for sheet in sheets)
-    usable = [h.columns for h in headers if h and not layout.missing(h.columns)]
-    return max(usable, key=len, default={})
-
-
-def _is_usable(table: Table) -> bool:
-    header, layout, error = table.header, table.layout, table.reading.error
-    place = table.place._replace(row=header.index + 1)
-    headers = ", ".join(text for text in header.texts if text)[:400]
-    for name in header.unknown:
-        error(place, _("No column is named “{name}”, only: {names}.", name=name, names=headers))
-    missing = [] if header.unknown else layout.missing(table.columns)
-    for group in missing:
-        message = _(
-            "No column was found for “{label}” among: {names}. "
-            "Say which it is (--map {key}=COLUMN).",
-            label=_(layout.by_key[group[0]].label),
-            names=headers,
-            key=group[0],
-        )
-        error(place, message)
-    needed = {key for group in layout.required for key in group}
-    doubled = [key for key in header.doubled if key in needed or layout.by_key[key].type != "text"]
-    for key in doubled:
-        message = _(
-            "Two columns are named “{name}”. Choose one by its letter (--map {key}={letter}).",
-            name=table.heading(key),
-            key=key,
-            letter=column_letter(table.columns[key]),
-        )
-        error(place, message)
-    return not (header.unknown or missing or doubled)
-
-
-def _example(cell: Cell) -> str:
-    if isinstance(cell, float) and abs(cell) < 1e15 and not cell.is_integer():
-        return format_number(Decimal(f"{cell:.15g}"))
-    return cell_text(cell)[:80]
-
-
-def _shape(table: Table, sheet_names: list[str]) -> Shape:
-    header, rows = table.header, table.sheet.rows
-    below = (list(map(_example, row)) for row in islice(rows, header.index + 1, None))
-    return Shape(
-        place=table.place._replace(row=header.index + 1),
-        signature=signature(rows[header.index]),
-        headers=header.texts,
-        columns=table.columns,
-        sample=list(islice(filter(any, below), _SAMPLE_ROWS)),
-        sheet_names=sheet_names,
-    )

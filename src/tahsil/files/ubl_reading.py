@@ -37,7 +37,7 @@ _DUE_IN_NOTE = re.compile(
 
 
 def is_ubl(source: Source) -> bool:
-    return source.format == "xml" and _UBL.encode() in source.data.replace(b"\0", b"")
+    return source.format == "xml" and source.mentions(_UBL)
 
 
 def read_ubl(source: Source, reading: Reading) -> list[InvoiceRecord]:

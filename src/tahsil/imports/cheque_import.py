@@ -19,9 +19,9 @@ from tahsil.core.money import format_money
 from tahsil.core.text import compact, fold
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
+from tahsil.files.finding import columns_found, find_tables
 from tahsil.files.reading import Reading
 from tahsil.files.sources import Source
-from tahsil.files.tables import columns_found, find_tables
 from tahsil.imports import documents, history
 from tahsil.imports.values import Listing
 from tahsil.ledger import journal

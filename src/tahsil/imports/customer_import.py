@@ -16,10 +16,10 @@ from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.files.customer_list import LAYOUT, read_customer_list
+from tahsil.files.finding import columns_found
 from tahsil.files.reading import Reading
 from tahsil.files.records import CustomerRecord, Party
 from tahsil.files.sources import Source
-from tahsil.files.tables import columns_found
 from tahsil.imports import contact_changes
 from tahsil.imports.contact_changes import AddressBook, Contact
 from tahsil.imports.importer import Importer

@@ -12,13 +12,13 @@ from tahsil.core.i18n import _
 from tahsil.core.money import format_money
 from tahsil.db.query import Query
 from tahsil.db.transaction import Tx
+from tahsil.files.finding import columns_found
 from tahsil.files.invoice_list import LAYOUT, read_invoice_list
 from tahsil.files.markup import parse_xml
 from tahsil.files.reading import Reading
 from tahsil.files.records import InvoiceRecord
 from tahsil.files.sheets import is_sheet
 from tahsil.files.sources import Source
-from tahsil.files.tables import columns_found
 from tahsil.files.ubl_reading import is_ubl, read_ubl
 from tahsil.imports import history, listed
 from tahsil.imports.documents import STANDING, DocumentImporter

@@ -15,10 +15,10 @@ from tahsil.core.text import compact
 from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Tx
 from tahsil.files.aging_sheet import LAYOUT, read_aging_sheet
+from tahsil.files.finding import columns_found
 from tahsil.files.reading import Place, Reading
 from tahsil.files.records import BalanceRecord, CustomerRecord, Party
 from tahsil.files.sources import Source
-from tahsil.files.tables import columns_found
 from tahsil.imports import contact_changes, documents, history, opening_offsets
 from tahsil.imports.contact_changes import AddressBook, Contact
 from tahsil.imports.opening_offsets import (

@@ -22,7 +22,7 @@ _LABELS = {"RCHQ": "Çek", "INTR": "Faiz", "MCRD": "POS", "LDAS": "Kredi", "FORX
 
 
 def is_camt(source: Source) -> bool:
-    return source.format == "xml" and b"BkToCstmrStmt" in source.data[:20_000].replace(b"\0", b"")
+    return source.format == "xml" and source.mentions("BkToCstmrStmt", within=20_000)
 
 
 def read_camt(source: Source, reading: Reading) -> list[Statement]:

@@ -25,6 +25,7 @@ from tahsil.files.statements.values import Entry, Statement, check_balances
 _TAG = re.compile(
     r"(?:^|(?<=\{4:))[ \x01]*:\n?(13|2[0158]|34|6[01245]|86|90|NS)[A-Z]?:", re.MULTILINE
 )
+_OPENS = re.compile(r"[\r\n][^\S\r\n]*:6[01][FM]?:")
 _TRAILER = re.compile(r"\n[^\S\n]*-(?:\}.*|XXX.*|\x03.*|\s*)\Z", re.DOTALL)
 _HEADER_TAGS = ("13", "20", "21", "25", "28", "34")
 _LINE_WIDTH = 65
@@ -47,13 +48,8 @@ class _Field:
 
 
 def is_mt940(source: Source) -> bool:
-    if source.format != "text":
-        return False
-    head = source.data[:20_000].replace(b"\0", b"")
-    return (
-        b":25:" in head
-        and re.search(rb"(?m)^[^\S\n]*:6[01][FM]?:", head.replace(b"\r", b"\n")) is not None
-    )
+    may_be = source.format == "text" and any(source.mentions(t, 20_000) for t in (":20:", ":25:"))
+    return may_be and _OPENS.search(source.text, 0, 20_000) is not None
 
 
 def read_mt940(source: Source, reading: Reading) -> list[Statement]:

@@ -1,5 +1,6 @@
 """Any statement, by what the file holds and not by its name."""
 
+from tahsil.files.finding import columns_found
 from tahsil.files.reading import Reading
 from tahsil.files.sheets import is_sheet
 from tahsil.files.sources import Source
@@ -7,7 +8,6 @@ from tahsil.files.statements.camt import is_camt, read_camt
 from tahsil.files.statements.mt940 import is_mt940, read_mt940
 from tahsil.files.statements.spreadsheet import LAYOUT, read_spreadsheet
 from tahsil.files.statements.values import Statement
-from tahsil.files.tables import columns_found
 
 
 def read_statements(source: Source, reading: Reading) -> list[Statement]:

@@ -12,12 +12,13 @@ from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA, format_money
 from tahsil.core.tax_ids import clean_tax_id
 from tahsil.core.text import compact, fold
+from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.sheets import cell_text
 from tahsil.files.sources import Source
 from tahsil.files.statements.values import Entry, Statement
-from tahsil.files.tables import Row, Table, find_tables
+from tahsil.files.tables import Row, Table
 
 LAYOUT = Layout(
     (
