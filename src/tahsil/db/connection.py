@@ -14,6 +14,12 @@ _ROWS_PER_FETCH = 2000
 # SQLite's log is copied into the database at 32 MB or, during a bulk load, at 128 MB.
 USUAL_CHECKPOINTS = "PRAGMA wal_autocheckpoint=8000", "PRAGMA journal_size_limit=40000000"
 _RARE_CHECKPOINTS = "PRAGMA wal_autocheckpoint=32000", "PRAGMA journal_size_limit=-1"
+_POSTGRES_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# A plan for given values takes a company that is newer than the statistics to have one row, and
+# scans all of its rows.
+_POSTGRES_WRITING = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL plan_cache_mode=force_generic_plan"
+)
 
 
 class Connection:
@@ -85,8 +91,7 @@ class Connection:
 
     def begin(self) -> None:
         if self.engine == "postgresql":
-            mode = "READ COMMITTED" if self.writable else "REPEATABLE READ READ ONLY"
-            self.execute(f"BEGIN ISOLATION LEVEL {mode}")
+            self.execute(_POSTGRES_WRITING if self.writable else _POSTGRES_READING)
         elif self.writable:
             self._take_write_lock()
         else:

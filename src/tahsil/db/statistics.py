@@ -1,6 +1,6 @@
 """What the query planners are told about the data."""
 
-from sqlalchemy import Boolean, Column
+from sqlalchemy import Boolean, Column, Index
 
 from tahsil.db.connection import Connection
 from tahsil.db.schema import all_tables
@@ -23,11 +23,17 @@ def _narrows(column: Column[object]) -> int:
     return _NARROWS.get(column.name, 400 if column.name.endswith("_on") else _ROWS // 2)
 
 
-def _estimates(columns: list[Column[object]], unique: bool) -> str:
+def _size(index: Index) -> int:
+    """One that keeps only a special kind of row is small, and worth scanning for them."""
+    where = index.dialect_options["sqlite"]["where"]
+    return _ROWS if where is None or str(where).endswith("IS NOT NULL") else _ROWS // 100
+
+
+def _estimates(columns: list[Column[object]], unique: bool, most: int = _ROWS) -> str:
     rows = [_ROWS]
     for column in columns:
         rows.append(max(rows[-1] // _narrows(column), 2))
-    return " ".join(map(str, [*rows[:-1], 1] if unique else rows))
+    return " ".join(str(min(count, most)) for count in ([*rows[:-1], 1] if unique else rows))
 
 
 def fix_sqlite_statistics(connection: Connection) -> None:
@@ -41,10 +47,9 @@ def fix_sqlite_statistics(connection: Connection) -> None:
     for table in all_tables():
         # A small row size makes a whole-company scan read the table, not an index and the table.
         rows.append((table.name, table.name, f"{_estimates(list(table.primary_key), True)} sz=10"))
-        rows += [
-            (table.name, str(index.name), _estimates(list(index.columns), bool(index.unique)))
-            for index in table.indexes
-        ]
+        for index in table.indexes:
+            estimates = _estimates(list(index.columns), bool(index.unique), _size(index))
+            rows.append((table.name, str(index.name), estimates))
     connection.execute("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", rows, many=True)
     connection.execute("ANALYZE sqlite_master")
 
