@@ -16,7 +16,7 @@ from tahsil.db.database import Database
 from tahsil.db.transaction import Tx
 from tahsil.imports import history
 
-CHUNK_SECONDS = 0.1
+CHUNK_SECONDS = 0.25
 # SQLite has one writer, and those who wait for it only poll, every millisecond.
 GAP_SECONDS = 0.003
 STILL_SECONDS = 3.0
