@@ -94,7 +94,7 @@ MUTATIONS = [
     ),
     Mutation(
         "skip the CSRF check",
-        "web/routing.py",
+        "web/submitting.py",
         'route.options.get("csrf", True)',
         "False",
         "web/test_signing_in.py::"

@@ -13,6 +13,7 @@ from tahsil.serving import routes
 @dataclass
 class Found:
     pages: dict = field(default_factory=dict)  # address: route
+    html: dict = field(default_factory=dict)  # address: what it answered
     files: dict = field(default_factory=dict)
     forms: list = field(default_factory=list)  # (route, address, fields)
     broken: list = field(default_factory=list)
@@ -47,7 +48,7 @@ def crawl(client, start=("/",), per_shape=2, with_exports=True):
             found.files[address] = route
             continue
         else:
-            found.pages[address] = route
+            found.pages[address], found.html[address] = route, response.text
             page = lxml.html.fromstring(response.text)
             links = page.xpath("//@href | //@data-copy")
             for form in page.xpath("//form[@method='post']"):

@@ -112,7 +112,7 @@ def _tick_label(kind: Kind, value: Decimal) -> str:
 def _slot(chart: Chart, bar: Bar, boxes: list[Box], **place: object) -> Slot:
     column = Column("", chart.kind, places=1)
     values = [
-        (bar.tone or series.tone, series.name, cell_text(column, value) or "-")
+        (bar.tone or series.tone, series.name, cell_text(column, value) or "—")
         for series, value in zip(chart.series, bar.values, strict=True)
         if value or not chart.stacked
     ]

@@ -22,12 +22,27 @@ from tahsil.people import service as people
 from tahsil.people.roles import Permission
 from tahsil.web import charts, slots
 from tahsil.web.assets import static
+from tahsil.web.cells import Cells
 from tahsil.web.form_state import as_texts
 from tahsil.web.visit import View, Visit
 
 _FOLDER = Path(__file__).parent / "templates"
 # Macros are compiled once and shared between requests, so they find the visit here.
 _visit: ContextVar[Visit] = ContextVar("visit")
+_BROWSERS = {
+    "Edg": "Edge",
+    "OPR": "Opera",
+    "Firefox": "Firefox",
+    "Chrome": "Chrome",
+    "Safari": "Safari",
+}
+_SYSTEMS = {
+    "iPhone": "iPhone",
+    "Android": "Android",
+    "Windows": "Windows",
+    "Mac": "Mac",
+    "Linux": "Linux",
+}
 
 
 class _CurrentVisit:
@@ -76,6 +91,15 @@ def _when(moment: date) -> str:
     return format_instant(moment) if isinstance(moment, datetime) else format_day(moment)
 
 
+def device_name(user_agent: str) -> str:
+    """Such as "Chrome · Windows". A browser also names its ancestors, so the order matters."""
+    found = (
+        next((name for mark, name in marks.items() if mark in user_agent), "")
+        for marks in (_BROWSERS, _SYSTEMS)
+    )
+    return " · ".join(filter(None, found)) or user_agent
+
+
 def _steps() -> list[slots.Step]:
     visit = _visit.get()
     return [s for s in slots.collect(visit, "checklist") if slots.may_use(visit, "GET", s.url)]
@@ -106,6 +130,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "day": format_day,
     "when": _when,
     "actor": audit.actor_name,
+    "device": device_name,
     "initials": lambda name: upper("".join(word[0] for word in name.split()[:2])),
 }
 
@@ -122,7 +147,7 @@ def environment() -> Environment:
         extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
     )
     ui = SimpleNamespace()
-    jinja.globals.update(GLOBALS, ui=ui)
+    jinja.globals.update(GLOBALS, ui=ui, cells=Cells(ui))
     jinja.filters.update(FILTERS)
     for path in sorted(_FOLDER.glob("ui/*.html")):
         module = vars(jinja.get_template(f"ui/{path.name}").module)

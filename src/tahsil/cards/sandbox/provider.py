@@ -33,7 +33,7 @@ FRAUD_REVIEW = timedelta(minutes=2)
 
 class Sandbox(PaymentProvider):
     name = "sandbox"
-    title = "Sandbox"
+    title = "Test POS"
     credential_names = ()
 
     def __init__(self, credentials: Mapping[str, str], writer: Writer, company_id: int) -> None:

@@ -132,7 +132,7 @@ def _moments(found: standing.Standing) -> list[Moment]:
             Moment(receipt.received_at, _("Entered in the books"), source, "check", "good")
         )
     for event in found.events:
-        moments.append(Moment(event.received_at, _("Notification received"), event.type, "webhook"))
+        moments.append(Moment(event.received_at, _("Notification received"), icon="webhook"))
     return [*moments, Moment(found.checkout.created_at, _("Payment started"), icon="credit-card")]
 
 
