@@ -70,7 +70,10 @@ def test_a_recovery_that_bounces_brings_the_provision_back(books, drawer, ege):
 def test_the_secured_part_gets_no_provision_and_its_loss_is_an_expense(books, ege):
     invoices = [books.invoice(ege, 1_000_000), books.invoice(ege, 3_000_000)]
     books.do(doubtful.move, invoices, Grounds("Dava", secured=1_000_000), day=MOVED)
-    assert [case.provision for case in books.ask(doubtful.cases)] == [750_000, 2_250_000]
+    assert [case.provision for case in books.ask(doubtful.CASES.after, 0, 9)] == [
+        750_000,
+        2_250_000,
+    ]
     loss = books.do(doubtful.lose, invoices[0], evidence="Karar", deductible=False)
     assert books.accounts(entry_id=loss) == {"129": 750_000, "689": 250_000, "128": -1_000_000}
 

@@ -5,6 +5,8 @@ import pytest
 from tahsil.adjustments import late_charges, late_rates, lateness, merging, transfers
 from tahsil.adjustments.late_charges import Seen
 from tahsil.core.errors import Conflict
+from tahsil.customers.tables import customers
+from tahsil.db.transaction import Tx
 from tahsil.invoices import service as invoices
 from tahsil.invoices.document import VatShare
 from tahsil.payments import service as payments
@@ -25,8 +27,13 @@ def sell(books, customer, amount=10_000_000, due="2026-10-01"):
     return books.invoice(customer, amount, on="2026-09-01", due=due, vat_shares=shares)
 
 
-def slices(books, through=YEAR_END, **options):
+def slices(books, through=YEAR_END, customer_id=None, **options):
+    """Reading the whole book and reading one customer's items are two queries, which must agree."""
     found = books.ask(lateness.proposals, through, **options)
+    found = [each for each in found if customer_id in (None, each.customer_id)]
+    ids = [customer_id] if customer_id else [each.id for each in books.ask(Tx.find_all, customers)]
+    own = books.ask(lateness.proposals, through, customer_ids=ids, **options)
+    assert own == found
     return [(each.slice.principal, each.slice.days) for one in found for each in one.slices]
 
 

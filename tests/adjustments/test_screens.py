@@ -4,7 +4,9 @@ from itertools import count
 import pytest
 
 from tahsil.adjustments import transfers
+from tahsil.core.errors import NotFound
 from tahsil.customers import service as customers
+from tahsil.invoices import typed_numbers
 from tests.support.books import day
 from tests.support.tcmb import central_bank
 
@@ -78,7 +80,7 @@ def test_a_virman_is_made_and_undone_and_two_records_merged(books, manager):
         "Buca"
         in manager.submit("/transfers/new", customer_id=ege, to_customer=buca, amount="400").text
     )
-    [row] = books.ask(transfers.every)
+    [row] = books.ask(transfers.EVERY.after, 0, 9)
     assert "Geri alındı" in manager.submit("/transfers", f"/transfers/{row.id}/reverse").text
     manager.submit("/merge", customer_id=ege, into=buca)
     assert books.ask(customers.get, ege).merged_into_id == buca
@@ -88,12 +90,12 @@ def test_the_same_through_the_api(books, post):
     ege, buca = books.customer(code="E1"), books.customer("Buca", code="B1")
     books.invoice(ege, 10_000_000, on="2026-09-01", due="2026-10-01", number="A1")
     post.api.put("/late-rates", json={"since": "2026-01-01", "percent": "43"})
-    [proposal] = post.api.get("/late-charges", params={"through": "2026-11-15"}).json()
+    [proposal] = post.api.get("/late-charges", params={"through": "2026-11-15"}).json()["items"]
     assert (proposal["interest"], proposal["slices"][0]["days"]) == (530_137, 45)
     post("/late-charges", customer="E1", through="2026-11-15", interest=530_137, waive=True)
 
     post("/transfers", kind="netting", customer="E1", amount=1_000_000)
-    assert post.api.get("/transfers").json()[0]["number"] == "MHS2027-000001"
+    assert post.api.get("/transfers").json()["items"][0]["number"] == "MHS2027-000001"
     [debt] = post("/doubtful-debts", invoices=["A1"], reason="Dava", secured=2_000_000)
     assert (debt["amount"], debt["provision"]) == (9_000_000, 7_000_000)
     assert (
@@ -101,7 +103,7 @@ def test_the_same_through_the_api(books, post):
         == 8_999_500
     )
     post("/merges", duplicate="E1", into="B1")
-    assert post.api.get("/doubtful-debts").json()[0]["customer"] == "B1"
+    assert post.api.get("/doubtful-debts").json()["items"][0]["customer"] == "B1"
 
     books.invoice(buca, 1_000, currency="USD", rate=Decimal(48))
     books.pay(buca, 500, currency="USD", rate=Decimal(50))
@@ -120,13 +122,13 @@ def test_through_the_api_a_waiver_a_rate_and_a_letter_are_taken_back(books, post
     api, asked = post.api, "/late-charges?through=2026-11-15"
     [rate] = api.put("/late-rates", json={"since": "2026-01-01", "percent": "43"}).json()
     post("/late-charges", customer="E1", through="2026-11-15", interest=530_137, waive=True)
-    [waiver] = api.get("/late-charges/decisions").json()
-    assert (waiver["invoice"], api.get(asked).json()) == (None, [])
+    [waiver] = api.get("/late-charges/decisions").json()["items"]
+    assert (waiver["invoice"], api.get(asked).json()["items"]) == (None, [])
 
     assert api.delete(f"/late-charges/decisions/{waiver['id']}").status_code == 204
-    assert [each["interest"] for each in api.get(asked).json()] == [530_137]
+    assert [each["interest"] for each in api.get(asked).json()["items"]] == [530_137]
     assert api.delete(f"/late-rates/{rate['id']}").status_code == 204
-    assert api.get(asked).json() == api.get("/late-rates").json() == []
+    assert api.get(asked).json()["items"] == api.get("/late-rates").json() == []
 
     letter = post("/letters", customer="E1", as_of="2026-12-31")
     assert post(f"/letters/{letter['id']}/withdraw")["state"] == "withdrawn"
@@ -140,7 +142,7 @@ def test_through_the_api_a_kur_farki_invoice_is_found_and_cancelled(books, post)
     books.pay(ege, 110_000, currency="USD", rate=Decimal(50), in_lira=True)
     bill = {"customer": "E1", "is_gain": True, "number": "K1", "amount": 220_000}
     post("/exchange-invoices", date="2026-12-31", vat_rate="10", **bill)
-    [found] = post.api.get("/exchange-invoices").json()
+    [found] = post.api.get("/exchange-invoices").json()["items"]
     assert found.items() >= (bill | {"vat": 20_000}).items()
     post(f"/exchange-invoices/{found['id']}/cancel")
     assert [each["amount"] for each in post.api.get("/exchange-differences").json()] == [220_000]
@@ -155,6 +157,25 @@ def test_a_difference_that_needs_no_invoice_leaves_the_list(books, manager, post
 
     manager.submit("/exchange", "/exchange/dismiss")
     assert (post.api.get("/exchange-differences").json(), books.accounts()) == ([], before)
-    [record] = post.api.get("/exchange-invoices").json()
+    [record] = post.api.get("/exchange-invoices").json()["items"]
     manager.submit("/exchange", f"/exchange/{record['id']}/cancel")
     assert [each["amount"] for each in post.api.get("/exchange-differences").json()] == [100_000]
+
+
+def test_an_invoice_may_be_named_by_the_end_of_its_number(books):
+    ege = books.customer()
+    numbers = ("KRD2026000000458", "KRD2026000001458", "KRD2026000000077", "ABC2026000000077")
+    first, second, *_rest = (books.invoice(ege, 100_00, number=number) for number in numbers)
+    assert books.ask(typed_numbers.named_in, ege, "458, 1458") == [first, second]
+    for unclear in ("77", "58", "-"):
+        with pytest.raises(NotFound):
+            books.ask(typed_numbers.named_in, ege, unclear)
+
+
+def test_revaluation_totals_no_differences_while_a_rate_is_missing(books, manager):
+    for currency in ("USD", "EUR"):
+        books.invoice(books.customer(currency), 100_00, currency=currency, rate=Decimal(40))
+    manager.submit("/rates", date="31.12.2026", currency="USD", rate="43")
+    assert manager.text("/revaluation").count("₺300,00") == 1
+    manager.submit("/rates", date="31.12.2026", currency="EUR", rate="44")
+    assert "₺700,00" in manager.text("/revaluation")

@@ -45,7 +45,7 @@ def test_a_virman_moves_debt_with_its_due_dates_and_can_be_reversed(books, ege, 
     ]
     books.do(transfers.reverse, id)
     assert (open_of(books, ege), open_of(books, buca)) == (before, [])
-    [row] = books.ask(transfers.every)
+    [row] = books.ask(transfers.EVERY.after, 0, 9)
     assert (row.number, row.to_name, row.lira, row.reversed_on) == (
         "VRM2026-000001", "Buca Giyim", 150_000, DAY,
     )  # fmt: skip

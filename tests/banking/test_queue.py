@@ -31,13 +31,13 @@ def accept_all(books):
 def test_money_of_december_matched_in_january_is_gone_from_the_year_end(books, bank, moda):
     invoice = books.invoice(moda, 123_456)
     line = bank.receive(123_456, "EGE MODA", on="2026-12-30")
-    assert books.ask(overview.customers_likely_paid) == {moda}
+    assert books.ask(overview.customers_likely_paid, [moda]) == {moda}
 
     books.do(decisions.accept, line.id)
 
     assert books.open(invoice) == 0
     assert "120" not in books.accounts(as_of="2026-12-31")
-    assert books.ask(overview.customers_likely_paid) == set()
+    assert books.ask(overview.customers_likely_paid, [moda]) == set()
 
 
 def test_two_people_accepting_one_line_post_it_once(books, bank, moda):
@@ -101,7 +101,7 @@ def test_the_worker_refreshes_the_queue_though_nobody_looks(books, bank, moda):
     bank.receive(123_456, "HASAN KAYA")
     books.invoice(moda, 123_456)
     upkeep.refresh_every_company(books.database)
-    assert books.ask(overview.customers_likely_paid) == {moda}
+    assert books.ask(overview.customers_likely_paid, [moda]) == {moda}
 
 
 def test_a_suggestion_that_the_books_have_overtaken_is_not_posted(books, bank, moda):

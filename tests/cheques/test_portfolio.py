@@ -222,9 +222,10 @@ def test_a_matured_cheque_in_the_drawer_is_pointed_out_before_its_time_runs_out(
     local = drawer.take(ege, 1, matures="2027-01-04")
     drawer.take(ege, 1, matures="2027-01-04", drawn_elsewhere=True)
     drawer.step(drawer.take(ege, 1, matures="2027-01-04"), "deposit")
-    assert books.ask(portfolio.to_present) == []
+    assert books.ask(portfolio.to_present).number == 0
     clock.set("2027-01-07 09:00")
-    assert [cheque.id for cheque in books.ask(portfolio.to_present)] == [local]
+    assert books.ask(portfolio.to_present) == (1, books.ask(portfolio.get, local).present_by)
+    assert books.ask(portfolio.count_for_badge) == 1
 
 
 def test_a_bank_line_suggests_the_cheque_it_names_or_a_days_cheques_together(books, drawer, ege):

@@ -80,7 +80,7 @@ def test_through_the_api_a_replay_takes_once_and_a_bounce_reopens(web, books, ki
     assert (first.status_code, first.json()) == (201, again.json())
     assert post("/bordros", "b", customer="E1", cheques=[paper]).json()["code"] == "repeated_number"
     [cheque] = api.get("/cheques", params={"customer": "E1"}).json()["items"]
-    assert api.get("/risk", params={"over_limit": True}).json()[0]["room"] == -50_000
+    assert api.get("/risk", params={"over_limit": True}).json()["items"][0]["room"] == -50_000
 
     assert post("/cheque-steps", "c", cheques=[cheque["id"]], step="take_back").status_code == 409
     bounced = post("/cheque-steps", "d", cheques=[cheque["id"]], step="bounce", paid=10_000)

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from io import BytesIO
 
 import pytest
@@ -15,7 +15,7 @@ from tahsil.messaging import accounts, documents, messages, staff, webhooks
 from tahsil.messaging.postings import Mailing
 from tahsil.payments import service as payments
 from tests.support.jobs import run_jobs
-from tests.support.reminders import debtor, live_until, sent, sent_times
+from tests.support.reminders import debtor, live_until, send_statement, sent, sent_times
 
 
 def pdf_text(mail):
@@ -34,7 +34,7 @@ def test_an_invoice_a_receipt_and_a_statement_go_with_their_pdf_and_the_link(
     for send, id in (
         (documents.send_invoice, invoice),
         (documents.send_receipt, payment),
-        (documents.send_statement, customer),
+        (send_statement, customer),
     ):
         books.do(send, id)
         run_jobs(books.database)
@@ -50,7 +50,7 @@ def test_sending_says_what_is_missing_and_a_refused_mail_can_be_sent_again(books
         books.do(documents.send_invoice, invoice)
     outside.connect(books, "email")
     with pytest.raises(Refusal, match="Sessiz"):
-        books.do(documents.send_statement, debtor(books, "Sessiz", gets_email=False))
+        books.do(send_statement, debtor(books, "Sessiz", gets_email=False))
     outside.mail.refusals["ayse@example.org"] = "550 No such user"
     message = books.do(documents.send_invoice, invoice)
     live_until(books, "2027-01-05 10:00")
@@ -70,7 +70,8 @@ def test_new_invoices_go_by_themselves_in_office_hours_and_only_once(books, outs
     old = books.invoice(customer, 100_00, "2026-12-10")
     books.do(invoices.cancel, books.invoice(customer, 100_00, "2027-01-04"))
     live_until(books, "2027-01-05 11:00")
-    assert [invoice.id for invoice in books.ask(documents.unsent_invoices, 60)] == [old]
+    unsent = books.ask(documents.UNSENT.after, 0, 9, since=date(2026, 11, 1))
+    assert [invoice.id for invoice in unsent] == [old]
     books.do(documents.send_invoices, [new, old])
     run_jobs(books.database)
     assert sent_times(books) == ["01-05 10:00", "01-05 11:00"]

@@ -86,7 +86,7 @@ def test_everyone_with_an_account_gets_one_statement_and_the_unreachable_are_lis
     assert (first.customer_id, second.customer_id) == (owing, paid_up)
     assert "Statement of account 31.12.2026" in first.subject
     assert "1,234.56" in text_of(books.ask(lambda tx: tx.get(attachments, first.id)).content)
-    assert [row.name for row in books.ask(mailings.skipped, id)] == ["Adressiz"]
+    assert [row.name for row in books.ask(mailings.SKIPPED.after, 0, 9, id=id)] == ["Adressiz"]
     assert books.ask(checklist.checklist, YEAR_END).statements_sent == 2
 
 
@@ -151,7 +151,9 @@ def test_a_letter_for_a_day_before_a_merge_covers_both_records(books):
     start(books, mailings.LETTERS)
     run_jobs(books.database)
 
-    made = {letter.customer_id: letter.balances for letter in books.ask(letters.every)}
+    made = {
+        letter.customer_id: letter.balances for letter in books.ask(letters.pages().after, 0, 99)
+    }
     assert made == {kept: {"TRY": 120_000}, new: {"TRY": 700}}
     [now] = books.ask(statements, kept, Period(DECEMBER.first, day("2027-01-04")))
     assert [line.balance for line in now.lines] == [100_000, 120_000]

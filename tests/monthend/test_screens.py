@@ -48,7 +48,7 @@ def test_letters_to_all_show_progress_and_who_could_not_be_mailed(web, books):
     assert "Hazırlanıyor" in manager.text(page)
     run_jobs(books.database)
     assert "Gönderilemeyenler" in manager.text(page) and "Ege Moda" in manager.text(page)
-    [letter] = books.ask(letters.every)
+    [letter] = books.ask(letters.pages().after, 0, 9)
     link = books.ask(letters.path, letter.id)
     assert link not in web.signed_in("viewer").get(f"/letters/{letter.id}").text
     manager.submit(f"/letters/{letter.id}", f"/letters/{letter.id}/withdraw")

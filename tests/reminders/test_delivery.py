@@ -11,13 +11,21 @@ from msgspec.structs import replace
 from tahsil.companies import bank_accounts
 from tahsil.core.errors import Forbidden
 from tahsil.jobs import outbox
-from tahsil.messaging import accounts, delivery, documents, statuses
+from tahsil.messaging import accounts, delivery, statuses
 from tahsil.reminders import policy, sending, sequences
 from tahsil.reminders.planner import Step
 from tahsil.upkeep.hooks import after_restore
 from tests.support.jobs import run_jobs
 from tests.support.messaging import HANG_UP
-from tests.support.reminders import call_reasons, debtor, live_until, sent, sent_times, switch_on
+from tests.support.reminders import (
+    call_reasons,
+    debtor,
+    live_until,
+    send_statement,
+    sent,
+    sent_times,
+    switch_on,
+)
 
 MOBILE = "0532 111 22 33"
 
@@ -147,7 +155,7 @@ def test_whatsapp_needs_an_opt_in_and_its_status_only_moves_forward(books, outsi
 
 def test_a_restored_copy_repeats_nothing_and_waits_to_be_switched_on(books, outside, clock):
     outside.connect(books, "email")
-    books.do(documents.send_statement, chase(books))
+    books.do(send_statement, chase(books))
     taken_at = clock.now
     clock.set("2027-01-12 12:00")
     books.do(after_restore, taken_at)

@@ -24,7 +24,7 @@ def ege(books, outside):
 def test_a_likely_payment_in_the_review_queue_holds_the_reminder(books, ege):
     live_until(books, "2027-01-13 12:00")
     line = Bank(books).receive(10_437_50, "GELEN EFT", on="2027-01-13")
-    assert (line.status, books.ask(bank_news.likely_payers)) == ("review", {ege.id})
+    assert (line.status, books.ask(bank_news.likely_payers, [ege.id])) == ("review", {ege.id})
     live_until(books, "2027-01-15 12:00")
     assert sent_times(books) == ["01-11 10:00"]
 

@@ -156,7 +156,10 @@ def test_the_api_plans_holds_and_lists_messages(site, sandbox):
     assert planned() == ["21"]
     api.post("/reminders/disputes", json={"invoice": "A1", "reason": "Eksik"})
     assert planned() == []
-    assert [hold["kind"] for hold in api.get("/reminders/holds").json()] == ["promise", "dispute"]
+    assert [hold["kind"] for hold in api.get("/reminders/holds").json()["items"]] == [
+        "promise",
+        "dispute",
+    ]
     assert api.post(f"/invoices/{invoice}/send").status_code == 202
     [message] = api.get("/messages").json()["items"]
     assert (message["customer"], message["state"]) == ("C1", "inbox")

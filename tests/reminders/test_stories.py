@@ -78,14 +78,15 @@ def test_four_messages_then_a_call_and_another_two_weeks_after_it(books, ege):
 def test_nothing_goes_out_until_someone_has_seen_it_and_switched_on(books, clock):
     customer = debtor(books)
     books.invoice(customer, 5_000_00, "2026-03-01")
-    seen = plans.fingerprint(books.ask(plans.between, january(4), january(4)), january(4))
+    seen = books.ask(plans.first_day).version
+    books.ask(plans.require_seen, seen)
     books.do(policy.wake)
     run_jobs(books.database)
     assert sent(books) == []
 
     books.invoice(customer, 7_000_00, "2026-04-01")
     with pytest.raises(Conflict):
-        books.do(plans.switch_on, seen)
+        books.ask(plans.require_seen, seen)
     switch_on(books)
     live_until(books, "2027-01-29 17:00")
     [only] = sent(books)
@@ -141,9 +142,8 @@ def test_a_small_remainder_is_listed_for_write_off_and_not_chased(books, ege):
     books.pay(ege.id, 9_963_00, "2027-01-04")
     live_until(books, "2027-01-29 12:00")
     assert sent(books) == []
-    assert [(row.number, row.amount) for row in books.ask(attention.remainders)] == [
-        ("EGE1", 37_00)
-    ]
+    small = books.ask(attention.REMAINDERS.after, 0, 9, today=january(29), minimum=100_00)
+    assert [(row.number, row.amount) for row in small] == [("EGE1", 37_00)]
 
 
 def test_a_pause_on_one_invoice_leaves_the_others_and_ends_in_one_message(books, ege):
@@ -230,7 +230,7 @@ def test_a_debt_due_in_a_bayram_is_not_called_late_on_its_last_day(books, clock)
 def test_a_customer_who_cannot_be_reached_is_shown_and_phoned(books):
     silent = debtor(books, gets_email=False, phone="0232 111 22 33")
     books.invoice(silent, 5_000_00, due="2027-01-14")
-    assert [row.id for row in books.ask(attention.unreachable)] == [silent]
+    assert [row.id for row in books.ask(lambda tx: list(attention.unreachable(tx)))] == [silent]
     switch_on(books)
     live_until(books, "2027-01-11 12:00")
     assert (sent(books), call_reasons(books)) == ([], ["unreachable"])

@@ -9,8 +9,9 @@ from tahsil.core.days import ISTANBUL, day_of
 from tahsil.customers import contacts
 from tahsil.db.query import Query
 from tahsil.jobs.tables import outbox
+from tahsil.messaging import documents
 from tahsil.messaging.tables import messages
-from tahsil.reminders import plans, tasks
+from tahsil.reminders import policy, tasks
 from tests.support.books import Books, FakeClock, add_company
 from tests.support.jobs import run_jobs
 
@@ -33,9 +34,11 @@ def debtor(books, name="Ege Moda Ltd. Şti.", email="ayse@example.org", phone=No
 
 
 def switch_on(books):
-    with books.write() as tx:
-        day = plans.next_day(tx)
-        plans.switch_on(tx, plans.fingerprint(plans.between(tx, day, day), day))
+    books.do(policy.switch_on)
+
+
+def send_statement(tx, customer):
+    return documents.send_draft(tx, customer, documents.statement_draft(tx, customer, None, None))
 
 
 def next_job_at(database):

@@ -14,9 +14,11 @@ from tahsil.adjustments.tables import doubtful_debts
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import require_positive, split
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, total
 from tahsil.db.ids import new_id
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -66,34 +68,47 @@ _PROVISION = Query(
         *_provision_lines(bindparam("id"))
     )
 )
-_cases = (
-    select(
-        doubtful_debts,
-        *invoices.c["number", "currency", "due_on"],
-        customers.c.code.label("customer_code"),
-        customers.c.name.label("customer_name"),
-        _in_128(lines.c.amount).label("amount"),
-        _in_128(lines.c.lira).label("lira"),
-        select(total(-lines.c.lira))
-        .where(*_provision_lines(doubtful_debts.c.id))
-        .correlate(doubtful_debts)
-        .scalar_subquery()
-        .label("provision"),
-    )
-    .where(
-        mine(doubtful_debts, invoices, customers),
-        invoices.c.id == doubtful_debts.c.id,
-        customers.c.id == doubtful_debts.c.customer_id,
-    )
-    .order_by(doubtful_debts.c.moved_on.desc(), doubtful_debts.c.id)
+_amount = _in_128(lines.c.amount).label("amount")
+_provision = (
+    select(total(-lines.c.lira))
+    .where(*_provision_lines(doubtful_debts.c.id))
+    .correlate(doubtful_debts)
+    .scalar_subquery()
+    .label("provision")
 )
-_CASES = Query(_cases)
+_cases = select(
+    doubtful_debts,
+    *invoices.c["number", "currency", "due_on"],
+    *NAMES,
+    _amount,
+    _in_128(lines.c.lira).label("lira"),
+    _provision,
+).where(
+    mine(doubtful_debts, invoices, customers),
+    invoices.c.id == doubtful_debts.c.id,
+    customers.c.id == doubtful_debts.c.customer_id,
+)
+# Every invoice that was ever moved, with what is left of it in 128 and its provision.
+CASES = Pages(
+    _cases,
+    doubtful_debts.c.id,
+    number=invoices.c.number,
+    customer_name=customers.c.sort_key,
+    moved_on=doubtful_debts.c.moved_on,
+    amount=_amount,
+    provision=_provision,
+)
 _CASES_OF = Query(_cases.where(among(doubtful_debts.c.id, "ids")))
+_each = _cases.subquery().c
+_TOTALS = Query(
+    select(_each.currency, total(_each.amount), total(_each.provision)).group_by(_each.currency)
+)
 
 
-def cases(tx: Tx) -> list[Row]:
-    """Every invoice that was ever moved, with what is left of it in 128 and its provision."""
-    return tx.all(_CASES)
+def totals(tx: Tx) -> tuple[dict[str, int], int]:
+    """What is still doubtful in each currency, and the provision."""
+    found = tx.all(_TOTALS)
+    return {row[0]: row[1] for row in found}, sum(row[2] for row in found)
 
 
 def case(tx: Tx, invoice_id: int) -> Row:

@@ -4,6 +4,7 @@ from datetime import date
 
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.text import tidy
 from tahsil.db.ids import new_id
 from tahsil.db.transaction import Tx
@@ -23,7 +24,4 @@ def new_posting(
 
 
 def checked_note(text: str, field: str = "note") -> str:
-    if len(text := tidy(text)) > NOTE_LENGTH_MAX:
-        message = _("This may have at most {limit} characters.", limit=NOTE_LENGTH_MAX)
-        raise Refusal(message, field=field)
-    return text
+    return at_most(NOTE_LENGTH_MAX, tidy(text), field)

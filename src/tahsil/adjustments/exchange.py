@@ -7,22 +7,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, bindparam, func, literal_column, select
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.entry import new_posting
-from tahsil.adjustments.foreign import FOREIGN_ITEM_IDS
 from tahsil.adjustments.tables import exchange_invoice_parts, exchange_invoices
-from tahsil.adjustments.vat_rates import by_vat_rate
+from tahsil.adjustments.vat_rates import by_vat_rate, lacks_rate
 from tahsil.companies import audit
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
-from tahsil.core.money import format_money, require_positive, round_half_up
+from tahsil.core.money import LIRA, format_money, require_positive, round_half_up
 from tahsil.core.text import compact, tidy
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
 from tahsil.db.functions import total
 from tahsil.db.ids import new_id
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -46,6 +48,13 @@ class Pending:
     @property
     def amount(self) -> int:
         return sum(amount for _sale, amount in self.sales)
+
+    @property
+    def vat(self) -> int | None:
+        """The KDV within it, or None where the rate of a sale is not known."""
+        if any(lacks_rate(sale.vat_shares) for sale, _amount in self.sales):
+            return None
+        return sum(amount for _rate, amount in included_vat(self.sales, None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,67 +81,78 @@ _is_export = (
     )
     .exists()
 )
-_realised = (
-    select(
-        items.c.document_id,
-        total(lines.c.lira - lines.c.source_lira).label("gain"),
-        func.max(lines.c.booked_on).label("paid_on"),
-    )
-    .where(
-        mine(items, lines, _source),
-        lines.c.source_id.in_(FOREIGN_ITEM_IDS),
-        _source.c.kind.in_([ledger_kinds.PAYMENT, ledger_kinds.ADVANCE]),
-        lines.c.source_id == _source.c.id,
-        items.c.id == lines.c.item_id,
-    )
-    .group_by(items.c.document_id)
-    .subquery()
-)
 _invoiced = (
     select(total(exchange_invoice_parts.c.gain))
     .where(mine(exchange_invoice_parts), exchange_invoice_parts.c.invoice_id == invoices.c.id)
     .correlate(invoices)
     .scalar_subquery()
 )
-_DIFFERENCES = Query(
-    select(
-        *invoices.c["id", "customer_id", "number", "currency", "vat_shares"],
-        _realised.c.paid_on,
-        (_realised.c.gain - _invoiced).label("gain"),
+
+
+def _differences(*narrowed: Any) -> Query:
+    realised = (
+        select(
+            items.c.document_id,
+            total(lines.c.lira - lines.c.source_lira).label("gain"),
+            func.max(lines.c.booked_on).label("paid_on"),
+        )
+        .where(
+            mine(items, lines, _source),
+            *narrowed,
+            _source.c.kind.in_([ledger_kinds.PAYMENT, ledger_kinds.ADVANCE]),
+            lines.c.source_id == _source.c.id,
+            items.c.id == lines.c.item_id,
+        )
+        .group_by(items.c.document_id)
+        .subquery()
     )
-    .join_from(_realised, invoices, and_(mine(invoices), invoices.c.id == _realised.c.document_id))
-    .where(~_is_export, invoices.c.kind != ledger_kinds.DEBIT_NOTE)
-    .order_by(_realised.c.paid_on, invoices.c.id)
+    of_sale = and_(mine(invoices), invoices.c.id == realised.c.document_id)
+    return Query(
+        select(
+            *invoices.c["id", "customer_id", "number", "currency", "vat_shares"],
+            realised.c.paid_on,
+            (realised.c.gain - _invoiced).label("gain"),
+        )
+        .join_from(realised, invoices, of_sale)
+        .where(realised.c.gain != _invoiced, invoices.c.kind != ledger_kinds.DEBIT_NOTE)
+        .where(~_is_export)
+        .order_by(realised.c.paid_on, invoices.c.id)
+    )
+
+
+_sale, _foreign = invoices.alias("sale"), items.alias("foreign_items")
+# A literal, since a partial index does not serve a bound value.
+_foreign_items = select(_foreign.c.id).where(
+    mine(_foreign), _foreign.c.currency != literal_column("'TRY'")
 )
-_RECORDED = Query(
-    select(
-        exchange_invoices,
-        customers.c.code.label("customer_code"),
-        customers.c.name.label("customer_name"),
-    )
-    .where(mine(exchange_invoices, customers), customers.c.id == exchange_invoices.c.customer_id)
-    .order_by(exchange_invoices.c.issued_on.desc(), exchange_invoices.c.id.desc())
+_foreign_sales = select(_sale.c.id).where(
+    mine(_sale), _sale.c.customer_id == bindparam("customer_id"), _sale.c.currency != LIRA
+)
+_DIFFERENCES = _differences(lines.c.source_id.in_(_foreign_items))
+_DIFFERENCES_OF = _differences(items.c.document_id.in_(_foreign_sales))
+RECORDED = Pages(
+    select(exchange_invoices, *NAMES).where(
+        mine(exchange_invoices, customers), customers.c.id == exchange_invoices.c.customer_id
+    ),
+    exchange_invoices.c.id,
+    customer_name=customers.c.sort_key,
+    **{name: exchange_invoices.c[name] for name in ("number", "issued_on", "payable")},
 )
 
 
-def pending(tx: Tx) -> list[Pending]:
+def pending(tx: Tx, customer_id: int | None = None) -> list[Pending]:
     found: dict[tuple[int, bool], Pending] = {}
-    for sale in tx.all(_DIFFERENCES):
-        if sale.gain:
-            key = sale.customer_id, sale.gain > 0
-            found.setdefault(key, Pending(*key)).sales.append((sale, abs(sale.gain)))
+    query = _DIFFERENCES if customer_id is None else _DIFFERENCES_OF
+    for sale in tx.all(query, customer_id=customer_id):
+        if (key := (sale.customer_id, sale.gain > 0)) not in found:
+            found[key] = Pending(*key)
+        found[key].sales.append((sale, abs(sale.gain)))
     return list(found.values())
 
 
 def pending_of(tx: Tx, customer_id: int, is_gain: bool) -> Pending:
-    own = (
-        each for each in pending(tx) if (each.customer_id, each.is_gain) == (customer_id, is_gain)
-    )
+    own = (each for each in pending(tx, customer_id) if each.is_gain == is_gain)
     return next(own, Pending(customer_id, is_gain))
-
-
-def recorded(tx: Tx) -> list[Row]:
-    return tx.all(_RECORDED)
 
 
 def included_vat(

@@ -10,6 +10,7 @@ from enum import Enum, auto
 
 from tahsil.adjustments import exchange
 from tahsil.adjustments.exchange import Bill
+from tahsil.adjustments.tables import exchange_invoices
 from tahsil.core.text import compact, fold
 from tahsil.db.transaction import Tx
 
@@ -30,7 +31,7 @@ class Recogniser:
     """For one import. `answer` lists the numbers that a person says are kur farkı invoices."""
 
     def __init__(self, tx: Tx, answer: str = "") -> None:
-        standing = (row for row in exchange.recorded(tx) if not row.is_cancelled)
+        standing = tx.find_all(exchange_invoices, is_cancelled=False)
         self._known = {exchange.key_of(row, row.number) for row in standing}
         self._left = {(each.customer_id, each.is_gain): each for each in exchange.pending(tx)}
         self._named = {compact(number) for number in re.split(r"[,;\s]+", answer) if number}

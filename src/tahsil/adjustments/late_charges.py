@@ -16,8 +16,11 @@ from tahsil.core.i18n import N_, _
 from tahsil.core.invoice_lines import Line
 from tahsil.core.money import LIRA, format_money, to_major
 from tahsil.core.tax_codes import NOT_EXEMPT
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
-from tahsil.db.query import Query, Row
+from tahsil.db.functions import among
+from tahsil.db.paging import Pages
+from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.invoices import drafts
@@ -27,19 +30,25 @@ from tahsil.ledger.accounts import Role
 from tahsil.rates import service as rates
 
 _NUMBERS_IN_NOTE_MAX = 20
-_DECISIONS = Query(
+DECISIONS = Pages(
     select(
         *(column for column in late_charges.c if column.name != "slices"),
-        customers.c.code.label("customer_code"),
-        customers.c.name.label("customer_name"),
+        *NAMES,
         *invoices.c["number", "status"],
     )
     .join_from(
         late_charges, customers, and_(mine(customers), customers.c.id == late_charges.c.customer_id)
     )
     .outerjoin(invoices, and_(mine(invoices), invoices.c.id == late_charges.c.invoice_id))
-    .where(mine(late_charges))
-    .order_by(late_charges.c.id.desc())
+    .where(mine(late_charges)),
+    late_charges.c.id,
+    customer_name=customers.c.sort_key,
+    through=late_charges.c.through,
+)
+_SALES = Query(
+    select(*invoices.c["id", "number", "vat_shares"]).where(
+        mine(invoices), among(invoices.c.id, "ids")
+    )
 )
 
 
@@ -55,12 +64,8 @@ class Seen:
 
 
 def proposal(tx: Tx, customer_id: int, currency: str, through: date, since: date) -> Proposal:
-    found = (p for p in proposals(tx, through, since, customer_id) if p.currency == currency)
+    found = (p for p in proposals(tx, through, since, [customer_id]) if p.currency == currency)
     return next(found, Proposal(customer_id, currency, through))
-
-
-def decisions(tx: Tx) -> list[Row]:
-    return tx.all(_DECISIONS)
 
 
 def arising(tx: Tx, proposed: Proposal) -> list[Arising]:
@@ -68,8 +73,8 @@ def arising(tx: Tx, proposed: Proposal) -> list[Arising]:
     interest: dict[int, int] = {}
     for each in proposed.slices:
         interest[each.invoice_id] = interest.get(each.invoice_id, 0) + each.slice.interest
-    sales = (tx.get(invoices, id) for id in interest)
-    return [(sale.number, sale.vat_shares, interest[sale.id]) for sale in sales]
+    sales = {sale.id: sale for sale in tx.all(_SALES, ids=interest)}
+    return [(sales[id].number, sales[id].vat_shares, amount) for id, amount in interest.items()]
 
 
 def invoice(

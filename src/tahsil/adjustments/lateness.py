@@ -1,16 +1,16 @@
 """Reading from the journal how late each invoice was paid, to propose its vade farkı."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import Date, and_, bindparam, case, or_, select, union
+from sqlalchemy import Date, and_, bindparam, case, exists, or_, select, union
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.interest import DatedRate, Slice, slices
@@ -20,7 +20,7 @@ from tahsil.cheques.tables import cheques
 from tahsil.core.calendar import moved_due_date
 from tahsil.core.days import FIRST_DAY, ONE_DAY
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among
+from tahsil.db.functions import among, row_by_row
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -31,6 +31,7 @@ from tahsil.ledger.reversing import IS_REVERSED
 from tahsil.ledger.tables import entries, items, lines
 
 _MONEY = (ledger_kinds.PAYMENT, ledger_kinds.ADVANCE)
+_ITEMS_AT_ONCE = 2000
 
 
 class LateSlice(msgspec.Struct, frozen=True, gc=False):
@@ -52,36 +53,37 @@ class Proposal:
         return sum(each.slice.interest for each in self.slices)
 
 
-def _late_items(*, of_one: bool) -> Any:
+def _late_items(*, of_some: bool) -> Any:
     since = bindparam("since", type_=Date)
     debts = select(items.c.id).where(
         mine(items), items.c.role == "receivable", items.c.due_on < bindparam("through")
     )
-    if of_one:
-        debts = debts.where(among(items.c.customer_id, "records"))
+    is_open = items.c.settled_on.is_(None)
+    was_paid_late = and_(items.c.settled_on >= since, items.c.settled_on > items.c.due_on)
     paying, source = lines.alias("paying"), items.alias("cheque_item")
+    by_late_cheque = (
+        mine(cheques, source, paying),
+        paying.c.item_id == items.c.id,
+        paying.c.source_id == source.c.id,
+        source.c.document_id == cheques.c.id,
+        cheques.c.maturity > items.c.due_on,
+    )
+    if of_some:
+        has_one = exists().where(*by_late_cheque, cheques.c.maturity >= since).correlate(items)
+        theirs = debts.where(among(items.c.customer_id, "records"))
+        return theirs.where(row_by_row(or_(is_open, was_paid_late, has_one))).subquery()
     # As lists, or SQLite would start from every line of the journal.
     maturing = select(cheques.c.id).where(mine(cheques), cheques.c.maturity >= since)
     credit = items.alias("credit")
     credits = select(credit.c.id).where(
         mine(credit), credit.c.document_id.in_(maturing.correlate(None))
     )
-    return union(
-        debts.where(items.c.settled_on.is_(None)),
-        debts.where(items.c.settled_on >= since, items.c.settled_on > items.c.due_on),
-        debts.where(
-            mine(cheques, source, paying),
-            paying.c.source_id.in_(credits),
-            source.c.document_id == cheques.c.id,
-            paying.c.source_id == source.c.id,
-            paying.c.item_id == items.c.id,
-            cheques.c.maturity > items.c.due_on,
-        ),
-    ).subquery()
+    by_cheque = debts.where(*by_late_cheque, paying.c.source_id.in_(credits))
+    return union(debts.where(is_open), debts.where(was_paid_late), by_cheque).subquery()
 
 
-def _history(*, of_one: bool) -> Query:
-    late, source = _late_items(of_one=of_one), items.alias("source")
+def _history(*, of_some: bool) -> Query:
+    late, source = _late_items(of_some=of_some), items.alias("source")
     may_count = entries.c.kind.in_([kinds.NETTING, ledger_kinds.REFUND])
     own_day = case((and_(may_count, ~IS_REVERSED), entries.c.value_on))
     return Query(
@@ -102,7 +104,7 @@ def _history(*, of_one: bool) -> Query:
     )
 
 
-_HISTORY_OF_ALL, _HISTORY_OF_ONE = _history(of_one=False), _history(of_one=True)
+_HISTORY_OF_ALL, _HISTORY_OF_SOME = _history(of_some=False), _history(of_some=True)
 _DECIDED = Query(
     select(late_charge_parts.c.invoice_id, *late_charges.c["id", "customer_id", "through"])
     .join_from(
@@ -112,51 +114,85 @@ _DECIDED = Query(
     )
     .outerjoin(invoices, and_(mine(invoices), invoices.c.id == late_charges.c.invoice_id))
     .where(mine(late_charge_parts), or_(invoices.c.id.is_(None), invoices.c.status == ISSUED))
+    .where(among(late_charge_parts.c.invoice_id, "ids"))
 )
-_MERGED = Query(
-    select(customers.c.id, customers.c.merged_into_id).where(
-        mine(customers), customers.c.merged_into_id.is_not(None)
+_merged = select(customers.c.id, customers.c.merged_into_id).where(
+    mine(customers), customers.c.merged_into_id.is_not(None)
+)
+_MERGED, _MERGED_INTO = (
+    Query(_merged),
+    Query(_merged.where(among(customers.c.merged_into_id, "ids"))),
+)
+_CHARGE_INVOICES = Query(
+    select(late_charges.c.invoice_id).where(
+        mine(late_charges), among(late_charges.c.invoice_id, "ids")
     )
 )
-_CHARGE_INVOICES = Query(select(late_charges.c.invoice_id).where(mine(late_charges)))
 
 
 def proposals(
-    tx: Tx, through: date, since: date = FIRST_DAY, customer_id: int | None = None
+    tx: Tx, through: date, since: date = FIRST_DAY, customer_ids: Collection[int] | None = None
 ) -> list[Proposal]:
     """One for each customer and currency, over the invoices that were unpaid on or after `since`.
 
     Days that were charged or waived before, and days before the first rate, are left out.
     """
-    if not (schedule := Schedule(tx)):
+    return _proposals(tx, Schedule(tx), through, since, customer_ids)
+
+
+def proposals_to(
+    tx: Tx, through: date, since: date, customer_batches: Iterable[list[Row]]
+) -> Iterator[tuple[Row, list[Proposal]]]:
+    """Those of the customers who have any, in their order, worked out as they are asked for."""
+    schedule = Schedule(tx)
+    for batch in customer_batches if schedule else ():
+        found = defaultdict(list)
+        for each in _proposals(tx, schedule, through, since, [customer.id for customer in batch]):
+            found[each.customer_id].append(each)
+        yield from ((customer, found[customer.id]) for customer in batch if customer.id in found)
+
+
+def _proposals(
+    tx: Tx, schedule: Schedule, through: date, since: date, customer_ids: Collection[int] | None
+) -> list[Proposal]:
+    if not schedule:
         return []
-    decided: dict[int, list[Row]] = defaultdict(list)
-    for decision in tx.stream(_DECIDED):
-        decided[decision.invoice_id].append(decision)
-    # Interest on interest is not allowed.
-    exempt = {row.invoice_id for row in tx.all(_CHARGE_INVOICES)}
-    query = _HISTORY_OF_ALL if customer_id is None else _HISTORY_OF_ONE
     # The items of a merged record stay where they were, and count for the record that was kept.
-    kept: dict[int, int] = dict(tx.all(_MERGED))
-    records = [customer_id, *(id for id, into in kept.items() if into == customer_id)]
-    rows = tx.stream(query, through=through, since=since, records=records)
+    if customer_ids is None:
+        kept: dict[int, int] = dict(tx.all(_MERGED))
+        rows = tx.stream(_HISTORY_OF_ALL, through=through, since=since)
+    else:
+        kept = dict(tx.all(_MERGED_INTO, ids=customer_ids))
+        records = [*customer_ids, *kept]
+        rows = tx.stream(_HISTORY_OF_SOME, through=through, since=since, records=records)
     found: dict[tuple[int, str], list[LateSlice]] = defaultdict(list)
     rates_of, last_day_to_pay = cache(schedule.of), cache(moved_due_date)
-    for _id, own in groupby(rows, key=attrgetter("id")):
-        history = list(own)
+    for history, decisions in _chargeable(tx, rows):
         item = history[0]
         key = kept.get(item.customer_id, item.customer_id), item.currency
-        rates = rates_of(*key)
-        if rates and item.document_id not in exempt:
+        if rates := rates_of(*key):
             start = max(last_day_to_pay(item.due_on), rates[0].since - ONE_DAY)
-            if item.document_id in decided:
-                start = max(start, _decided_through(item, key[0], decided[item.document_id]))
+            if decisions:
+                start = max(start, _decided_through(item, key[0], decisions))
             found[key] += _slices(history, start, through, rates)
     return [
-        Proposal(*key, through, sorted(late, key=lambda each: (each.due_on, each.number)))
+        Proposal(*key, through, sorted(late, key=attrgetter("due_on", "number")))
         for key, late in found.items()
         if late
     ]
+
+
+def _chargeable(tx: Tx, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Row] | None]]:
+    """Each item's lines, with what was decided on its invoice. Interest bears no interest."""
+    histories = (list(own) for _id, own in groupby(rows, key=attrgetter("id")))
+    while some := list(islice(histories, _ITEMS_AT_ONCE)):
+        ids, decided = [history[0].document_id for history in some], defaultdict(list)
+        for decision in tx.all(_DECIDED, ids=ids):
+            decided[decision.invoice_id].append(decision)
+        exempt = {row.invoice_id for row in tx.all(_CHARGE_INVOICES, ids=ids)}
+        for id, history in zip(ids, some, strict=True):
+            if id not in exempt:
+                yield history, decided.get(id)
 
 
 def _decided_through(item: Row, customer_id: int, decisions: list[Row]) -> date:

@@ -6,30 +6,34 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from sqlalchemy import Date, bindparam, select
+from sqlalchemy import Date, bindparam, select, union_all
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.entry import new_posting
-from tahsil.adjustments.foreign import FOREIGN_ITEM_IDS
 from tahsil.core.days import ONE_DAY
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
-from tahsil.core.money import format_number, to_lira
+from tahsil.core.money import LIRA, format_number, to_lira
 from tahsil.db.functions import total
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import journal, reversing
 from tahsil.ledger.accounts import Role
-from tahsil.ledger.tables import entries, lines
+from tahsil.ledger.tables import entries, items, lines
 from tahsil.rates import service as rates
 
 _DAY = bindparam("day", type_=Date)
+_foreign = select(items.c.id).where(mine(items), items.c.currency != LIRA)
+_open_then = union_all(
+    _foreign.where(items.c.settled_on.is_(None)),
+    _foreign.where(items.c.settled_on > _DAY, items.c.settled_on <= date.max),
+)
 _OPEN = Query(
     select(lines.c.customer_id, lines.c.currency, total(lines.c.amount), total(lines.c.lira))
     .where(
         mine(lines),
-        lines.c.item_id.in_(FOREIGN_ITEM_IDS),
+        lines.c.item_id.in_(_open_then),
         lines.c.booked_on <= _DAY,
     )
     .group_by(lines.c.customer_id, lines.c.currency)
@@ -68,6 +72,10 @@ def balances_on(tx: Tx, day: date) -> list[Balance]:
         Balance(*key, *sums.get(key, (0, 0)), posted[key])  # type: ignore[call-arg]
         for key in sorted({*sums, *posted})
     ]
+
+
+def stored_rates(tx: Tx, day: date, found: list[Balance]) -> dict[str, Decimal | None]:
+    return {code: rates.rate_on(tx, code, day) for code in sorted({b.currency for b in found})}
 
 
 def revalue(tx: Tx, day: date, given: Mapping[str, Decimal] | None = None) -> int | None:

@@ -17,6 +17,7 @@ transfers = tenant_table(
     refers("id", "entries"),
     refers("customer_id", "customers"),
     refers("to_customer_id", "customers"),
+    index("transfers_day", "day"),
 )
 
 # Why an invoice is in legal collection. A row shares its id with the invoice.
@@ -31,6 +32,7 @@ doubtful_debts = tenant_table(
     integer("secured"),  # kuruş covered by collateral, which get no provision
     refers("id", "invoices"),
     refers("customer_id", "customers"),
+    index("doubtful_debts_moved", "moved_on"),
 )
 
 late_rates = tenant_table(
@@ -55,6 +57,7 @@ late_charges = tenant_table(
     instant("decided_at"),
     refers("customer_id", "customers"),
     refers("invoice_id", "invoices"),
+    index("late_charges_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
 )
 late_charge_parts = tenant_table(
     "late_charge_parts",
@@ -83,6 +86,7 @@ exchange_invoices = tenant_table(
     refers("entry_id", "entries"),
     refers("excess_id", "invoices"),
     index("exchange_invoices_number", "number_key"),
+    index("exchange_invoices_issued", "issued_on"),
 )
 exchange_invoice_parts = tenant_table(
     "exchange_invoice_parts",
@@ -91,5 +95,6 @@ exchange_invoice_parts = tenant_table(
     integer("gain"),  # a loss is negative
     refers("exchange_invoice_id", "exchange_invoices"),
     refers("invoice_id", "invoices"),
+    index("exchange_invoice_parts_invoice", "invoice_id", "gain"),
     key=("exchange_invoice_id", "invoice_id"),
 )

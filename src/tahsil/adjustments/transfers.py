@@ -15,8 +15,10 @@ from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money, require_positive
 from tahsil.customers import service as customer_service
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
-from tahsil.db.query import Query, Row
+from tahsil.db.paging import Pages
+from tahsil.db.query import Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, journal, reversing, settling
@@ -28,11 +30,10 @@ from tahsil.ledger.tables import entries
 Kind = Literal["debt", "credit", "netting"]
 
 _to, _reversal = customers.alias("to_customer"), entries.alias("reversal")
-_EVERY = Query(
+EVERY = Pages(
     select(
         transfers,
-        customers.c.code.label("customer_code"),
-        customers.c.name.label("customer_name"),
+        *NAMES,
         _to.c.code.label("to_code"),
         _to.c.name.label("to_name"),
         _reversal.c.booked_on.label("reversed_on"),
@@ -42,8 +43,10 @@ _EVERY = Query(
     )
     .outerjoin(_to, and_(mine(_to), _to.c.id == transfers.c.to_customer_id))
     .outerjoin(_reversal, and_(mine(_reversal), _reversal.c.reverses_id == transfers.c.id))
-    .where(mine(transfers))
-    .order_by(transfers.c.day.desc(), transfers.c.id.desc())
+    .where(mine(transfers)),
+    transfers.c.id,
+    customer_name=customers.c.sort_key,
+    **{name: transfers.c[name] for name in ("number", "day", "amount")},
 )
 
 
@@ -57,10 +60,6 @@ class Part:
     currency: str = LIRA
     invoices: Sequence[int] | None = None
     note: str = ""
-
-
-def every(tx: Tx) -> list[Row]:
-    return tx.all(_EVERY)
 
 
 def kind_of(row: Row) -> Kind:

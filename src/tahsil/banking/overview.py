@@ -1,9 +1,10 @@
 """What other parts of Tahsil ask about the bank."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import bindparam, case, func, select, union
 
 from tahsil.banking import recorded
 from tahsil.banking.lines import (
@@ -21,7 +22,7 @@ from tahsil.core.days import LAST_DAY, format_day, require_plausible
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_money
-from tahsil.db.functions import count_up_to, total
+from tahsil.db.functions import among, count_up_to, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -37,7 +38,14 @@ _is_likely = (
     _line.action == Action.PAY.value,
     _line.confidence >= LIKELY_PERCENT,
 )
-_LIKELY = Query(select(_line.customer_id, _line.rival_id).where(*_is_likely).distinct())
+_LIKELY = Query(
+    union(
+        *(
+            select(payer).where(*_is_likely, among(payer, "ids"))
+            for payer in (_line.customer_id, _line.rival_id)
+        )
+    )
+)
 _LIKELY_OF = Query(
     select(bank_lines)
     .where(*_is_likely, _line.customer_id == bindparam("customer_id"))
@@ -93,9 +101,9 @@ def last_statement_day(tx: Tx) -> date | None:
     return tx.scalar(_LAST_DAY)  # type: ignore[no-any-return]
 
 
-def customers_likely_paid(tx: Tx) -> set[int]:
+def customers_likely_paid(tx: Tx, customer_ids: Iterable[int]) -> set[int]:
     """Those whose payment is probably waiting in the queue. A tie counts for both."""
-    return {id for row in tx.all(_LIKELY) for id in row if id}
+    return {id for (id,) in tx.all(_LIKELY, ids=customer_ids)}
 
 
 def waiting(tx: Tx, through: date = LAST_DAY) -> Tally:

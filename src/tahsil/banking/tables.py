@@ -48,6 +48,7 @@ bank_lines = tenant_table(
     index("bank_lines_identity", "account_id", "booked_on", "amount", "ordinal", unique=True),
     index("bank_lines_status", "status", "booked_on", "id", "confidence", "currency", "amount"),
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
+    index("bank_lines_rival", "rival_id", where="rival_id IS NOT NULL"),
     index("bank_lines_stale", "is_stale", "booked_on", where="is_stale"),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
 )

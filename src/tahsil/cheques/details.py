@@ -7,6 +7,7 @@ from tahsil.cheques.states import Kind
 from tahsil.core.days import require_plausible
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.money import LIRA, require_positive
 from tahsil.core.tax_ids import clean_tax_id
 from tahsil.core.text import compact, fold, tidy
@@ -59,9 +60,7 @@ class Details:
 
 
 def checked_text(text: str, field: str) -> str:
-    if len(text := tidy(text)) > TEXT_MAX:
-        raise Refusal(_("This may have at most {limit} characters.", limit=TEXT_MAX), field=field)
-    return text
+    return at_most(TEXT_MAX, tidy(text), field)
 
 
 def number_key(number: str) -> str:

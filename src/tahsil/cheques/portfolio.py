@@ -6,11 +6,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select
 
 from tahsil.cheques.accounts import account_of
+from tahsil.cheques.maturity import average_maturity
 from tahsil.cheques.states import HELD, UNCLEARED, Kind, State
 from tahsil.cheques.tables import bordros, cheque_events, cheques
 from tahsil.core.i18n import _
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
-from tahsil.db.functions import total
+from tahsil.db.functions import count_up_to, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -27,8 +29,7 @@ def in_states(*states: State, column: ColumnElement[Any] = cheques.c.state) -> C
 
 def select_cheques(*more: Any) -> Select[Any]:
     """Cheques with their customer's code and name."""
-    names = customers.c.code.label("customer_code"), customers.c.name.label("customer_name")
-    return select(cheques, *names, *more).where(
+    return select(cheques, *NAMES, *more).where(
         mine(cheques, customers), customers.c.id == cheques.c.customer_id
     )
 
@@ -52,30 +53,33 @@ UNCLEARED_AS_OF = or_(in_states(*UNCLEARED), cheques.c.state_on > bindparam("as_
 )
 
 _BY_MATURITY = cheques.c.maturity, cheques.c.id
+_matures_between = cheques.c.maturity.between(bindparam("first"), bindparam("last"))
 _UNCLEARED_BY_CUSTOMER = Query(
     select(cheques.c.customer_id, total(cheques.c.lira))
     .where(mine(cheques), UNCLEARED_AS_OF)
     .group_by(cheques.c.customer_id)
 )
 _MATURING = Query(
-    select_cheques()
-    .where(in_states(*HELD), cheques.c.maturity.between(bindparam("first"), bindparam("last")))
-    .order_by(*_BY_MATURITY)
+    select_cheques().where(in_states(*HELD), _matures_between).order_by(*_BY_MATURITY)
 )
 _OF_CUSTOMER = Query(
     select_cheques()
     .where(in_states(*UNCLEARED), cheques.c.customer_id == bindparam("customer_id"))
     .order_by(*_BY_MATURITY)
+    .limit(bindparam("most"))
+)
+_is_to_present = (
+    mine(cheques),
+    in_states(State.PORTFOLIO),
+    cheques.c.maturity <= bindparam("today"),
+    cheques.c.present_by <= bindparam("soon"),
 )
 _TO_PRESENT = Query(
-    select_cheques()
-    .where(
-        in_states(State.PORTFOLIO),
-        cheques.c.maturity <= bindparam("today"),
-        cheques.c.present_by <= bindparam("soon"),
+    select(func.count().label("number"), func.min(cheques.c.present_by).label("first_day")).where(
+        *_is_to_present
     )
-    .order_by(cheques.c.present_by, cheques.c.id)
 )
+_TO_PRESENT_COUNT = Query(count_up_to(select(cheques.c.maturity).where(*_is_to_present)))
 _sums = func.count().label("number"), total(cheques.c.lira).label("lira")
 _PAST_MATURITY = Query(
     select(*_sums).where(
@@ -89,7 +93,7 @@ _BY_STATE = Query(
 )
 _BY_DAY = Query(
     select(cheques.c.maturity, *_sums)
-    .where(mine(cheques), in_states(*HELD))
+    .where(mine(cheques), in_states(*HELD), _matures_between)
     .group_by(cheques.c.maturity)
     .order_by(cheques.c.maturity)
 )
@@ -119,8 +123,9 @@ def uncleared_by_customer(tx: Tx, as_of: date) -> dict[int, int]:
     return dict(tx.all(_UNCLEARED_BY_CUSTOMER, as_of=as_of))
 
 
-def uncleared_of(tx: Tx, customer_id: int) -> list[Row]:
-    return tx.all(_OF_CUSTOMER, customer_id=customer_id)
+def uncleared_of(tx: Tx, customer_id: int, most: int = 5) -> list[Row]:
+    """The first to mature."""
+    return tx.all(_OF_CUSTOMER, customer_id=customer_id, most=most)
 
 
 def maturing(tx: Tx, first: date, last: date) -> list[Row]:
@@ -128,14 +133,21 @@ def maturing(tx: Tx, first: date, last: date) -> list[Row]:
     return tx.all(_MATURING, first=first, last=last)
 
 
-def held_by_maturity(tx: Tx) -> list[Row]:
+def held_by_maturity(tx: Tx, first: date, last: date) -> list[Row]:
     """`maturity`, `number` and `lira` for each day on which a held cheque matures."""
-    return tx.all(_BY_DAY)
+    return tx.all(_BY_DAY, first=first, last=last)
 
 
-def to_present(tx: Tx) -> list[Row]:
-    """Matured, still in the drawer, and near or past the last day to present."""
-    return tx.all(_TO_PRESENT, today=tx.today, soon=tx.today + ALERT_AHEAD)
+def to_present(tx: Tx) -> Row:
+    """Matured, still in the drawer, and near or past the last day to present.
+
+    Their `number`, and the `first_day` by which one of them must be presented.
+    """
+    return tx.first(_TO_PRESENT, today=tx.today, soon=tx.today + ALERT_AHEAD)
+
+
+def count_for_badge(tx: Tx) -> int:
+    return int(tx.scalar(_TO_PRESENT_COUNT, today=tx.today, soon=tx.today + ALERT_AHEAD))
 
 
 def past_maturity(tx: Tx, day: date) -> Row:
@@ -154,6 +166,12 @@ def by_state(tx: Tx) -> dict[State, tuple[int, int]]:
 
 def bordro(tx: Tx, id: int) -> tuple[Row, list[Row]]:
     return tx.get(bordros, id), tx.all(_ON_BORDRO, bordro_id=id)
+
+
+def standing(listed: list[Row]) -> tuple[list[Row], date | None]:
+    """A bordro's cheques whose step was not undone, and their ortalama vade."""
+    found = [cheque for cheque in listed if not cheque.is_undone]
+    return found, average_maturity((cheque.maturity, cheque.lira) for cheque in found)
 
 
 def verify(tx: Tx) -> list[Finding]:

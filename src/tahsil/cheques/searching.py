@@ -1,6 +1,5 @@
 """Filtered, ordered pages of cheques and of bordros."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cache
@@ -14,8 +13,8 @@ from tahsil.cheques.tables import bordros, cheque_events, cheques
 from tahsil.core.text import fold
 from tahsil.customers.tables import customers
 from tahsil.db.functions import contains, total
-from tahsil.db.ids import ID_MAX
-from tahsil.db.query import Query, Row
+from tahsil.db.paging import Pages
+from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
@@ -23,7 +22,7 @@ ANY_STATE, HELD_STATES = "all", "held"
 _ORDERS = {
     "customer_name": customers.c.sort_key,
     "amount": cheques.c.lira,
-    **{name: cheques.c[name] for name in ("id", "serial", "maturity", "received_on", "state")},
+    **{name: cheques.c[name] for name in ("serial", "maturity", "received_on", "state")},
 }
 
 
@@ -36,7 +35,6 @@ class Filter:
     last: date | None = None
     as_of: date | None = None  # the states of that day, in place of today's
     words: str | None = None
-    after_id: int | None = None
 
     def values(self) -> dict[str, Any]:
         found = asdict(self) | {"words": fold(self.words or "") or None}
@@ -47,9 +45,13 @@ class Filter:
         return tuple(group if group and name == "state" else name for name in self.values())
 
 
-def _matching(shape: tuple[str, ...]) -> Any:
-    state = STATE_AS_OF if "as_of" in shape else cheques.c.state
-    words = bindparam("words", type_=Text)
+def _state(shape: tuple[str, ...]) -> Any:
+    return STATE_AS_OF if "as_of" in shape else cheques.c.state
+
+
+def _conditions(shape: tuple[str, ...]) -> list[Any]:
+    state, words, owner = _state(shape), bindparam("words", type_=Text), customers.alias("owner")
+    named = select(owner.c.id).where(mine(owner), contains(owner.c.search_text, words))
     conditions = {
         "state": state == bindparam("state"),
         HELD_STATES: in_states(*HELD, column=state),
@@ -58,41 +60,34 @@ def _matching(shape: tuple[str, ...]) -> Any:
         "first": cheques.c.maturity >= bindparam("first"),
         "last": cheques.c.maturity <= bindparam("last"),
         "as_of": state.is_not(None),
-        "words": or_(
-            contains(cheques.c.search_text, words), contains(customers.c.search_text, words)
-        ),
-        "after_id": cheques.c.id > bindparam("after_id"),
+        "words": or_(contains(cheques.c.search_text, words), cheques.c.customer_id.in_(named)),
     }
     chosen = [conditions[name] for name in shape if name != ANY_STATE]
     if not {"state", HELD_STATES, ANY_STATE} & set(shape):
         chosen.append(UNCLEARED_AS_OF if "as_of" in shape else in_states(*UNCLEARED))
-    return select_cheques(state.label("shown_state")).where(*chosen)
+    return chosen
 
 
 @cache
-def _rows(shape: tuple[str, ...], order: str, descending: bool) -> Query:
-    key = _ORDERS[order].desc() if descending else _ORDERS[order]
-    ordered = _matching(shape).order_by(key, cheques.c.id)
-    return Query(ordered.limit(bindparam("most")).offset(bindparam("skip")))
+def _pages(shape: tuple[str, ...]) -> Pages:
+    rows = select_cheques(_state(shape).label("shown_state")).where(*_conditions(shape))
+    return Pages(rows, cheques.c.id, **_ORDERS)
 
 
 @cache
 def _totals(shape: tuple[str, ...]) -> Query:
-    sums = cheques.c.currency, func.count(), total(cheques.c.amount)
-    return Query(_matching(shape).with_only_columns(*sums).group_by(cheques.c.currency))
+    sums = select(cheques.c.currency, total(cheques.c.amount)).group_by(cheques.c.currency)
+    return Query(sums.where(mine(cheques), *_conditions(shape)))
 
 
-def rows(
-    tx: Tx, wanted: Filter, order: str, descending: bool, skip: int, most: int | None
-) -> Iterator[Row]:
-    query = _rows(wanted.shape(), order, descending)
-    return tx.stream(query, skip=skip, most=most or ID_MAX, **wanted.values())
+def pages(wanted: Filter) -> Pages:
+    """Their parameters are `wanted.values()`."""
+    return _pages(wanted.shape())
 
 
-def totals(tx: Tx, wanted: Filter) -> tuple[int, dict[str, int]]:
-    """How many match, and their sum in each currency."""
-    found = tx.all(_totals(wanted.shape()), **wanted.values())
-    return sum(row[1] for row in found), {row.currency: row[2] for row in found}
+def totals(tx: Tx, wanted: Filter) -> dict[str, int]:
+    """In each currency."""
+    return dict(tx.all(_totals(wanted.shape()), **wanted.values()))
 
 
 def _of_bordro(value: Any) -> Any:
@@ -105,29 +100,14 @@ def _of_bordro(value: Any) -> Any:
     return listed.correlate(bordros).scalar_subquery()
 
 
-@cache
-def _bordros(descending: bool) -> Query:
-    return Query(
-        select(
-            bordros,
-            customers.c.name.label("customer_name"),
-            _of_bordro(func.count()).label("size"),
-            _of_bordro(total(cheques.c.lira)).label("lira"),
-        )
-        .outerjoin(customers, and_(mine(customers), customers.c.id == bordros.c.customer_id))
-        .where(mine(bordros))
-        .order_by(bordros.c.id.desc() if descending else bordros.c.id)
-        .limit(bindparam("most"))
-        .offset(bindparam("skip"))
+BORDROS = Pages(
+    select(
+        bordros,
+        customers.c.name.label("customer_name"),
+        _of_bordro(func.count()).label("size"),
+        _of_bordro(total(cheques.c.lira)).label("lira"),
     )
-
-
-_BORDRO_COUNT = Query(select(func.count()).where(mine(bordros)))
-
-
-def bordro_rows(tx: Tx, descending: bool, skip: int, most: int | None) -> Iterator[Row]:
-    return tx.stream(_bordros(descending), skip=skip, most=most or ID_MAX)
-
-
-def count_bordros(tx: Tx) -> int:
-    return int(tx.scalar(_BORDRO_COUNT))
+    .outerjoin(customers, and_(mine(customers), customers.c.id == bordros.c.customer_id))
+    .where(mine(bordros)),
+    bordros.c.id,
+)

@@ -50,8 +50,7 @@ def take(tx: Tx, cheque_ids: Sequence[int], move: Move) -> int | None:
         raise Refusal(_("A part payment belongs to one bounced cheque."), field="paid")
     with tx.savepoint():
         chosen = history.locked(tx, cheque_ids)
-        for cheque in chosen:
-            state_after(move.step, State(cheque.state), Kind(cheque.kind), cheque.serial)
+        require_allowed(move.step, chosen)
         move, bordro_id = _checked(tx, move), None
         if move.step in BORDRO_NAMES and not move.external:
             owners = {cheque.customer_id for cheque in chosen}
@@ -64,9 +63,16 @@ def take(tx: Tx, cheque_ids: Sequence[int], move: Move) -> int | None:
     return bordro_id
 
 
-def undo_last(tx: Tx, cheque_id: int, *, reason: str = "") -> None:
+def require_allowed(step: Step, chosen: Sequence[Row]) -> None:
+    for cheque in chosen:
+        state_after(step, State(cheque.state), Kind(cheque.kind), cheque.serial)
+
+
+def undo_last(tx: Tx, cheque_id: int, *, reason: str = "", events_seen: int | None = None) -> None:
     """Reverse the latest step. Where that was taking the cheque in, the cheque is cancelled."""
     [cheque], reason = history.locked(tx, [cheque_id]), checked_text(reason, "reason")
+    if events_seen not in (None, len(history.events_of(tx, cheque_id))):
+        raise Conflict(_("The cheque has moved on since you opened this page. Look at it again."))
     if not (standing := history.standing_events(tx, cheque_id)):
         raise Conflict(_("{number} is already cancelled.", number=title_of(cheque)))
     *earlier, last = standing

@@ -45,7 +45,12 @@ cheques = tenant_table(
     refers("id", "entries"),
     refers("customer_id", "customers"),
     refers("bank_account_id", "bank_accounts"),
-    index("cheques_state", "state", "maturity"),
+    # It holds all that the drawer's counts and sums read.
+    index(
+        "cheques_state",
+        *("state", "maturity", "present_by", "kind", "currency", "amount", "lira"),
+        *("customer_id", "is_own"),
+    ),
     index("cheques_changed", "state_on"),
     index("cheques_customer", "customer_id"),
     index("cheques_serial", "serial_key"),

@@ -5,7 +5,6 @@ from tahsil.cli.days import From, To, optional_day
 from tahsil.core.i18n import _
 
 app = new_app()
-DAYS_BY_DEFAULT = 14
 
 
 @app.callback(help=_("See which reminders would go out."))
@@ -17,18 +16,15 @@ def reminders() -> None:
 def plan(
     start: From = None, end: To = None, company: Company = None, as_json: AsJson = False
 ) -> None:
-    from datetime import timedelta
-
     from tahsil.core.days import format_instant
     from tahsil.core.money import format_money
     from tahsil.messaging import accounts
-    from tahsil.reminders import plans, policy
+    from tahsil.reminders import plans
 
     with open_company(company) as (database, company_id), database.read(company_id) as tx:
-        first = optional_day(start) or plans.next_day(tx)
-        last = optional_day(end) or first + timedelta(DAYS_BY_DEFAULT - 1)
-        is_new = not (accounts.set_up(tx) or policy.current(tx).is_on)
-        planned = plans.between(tx, first, last, channels=accounts.KINDS if is_new else None)
+        days = plans.period_shown(tx, optional_day(start), optional_day(end))
+        is_new = plans.assumes_every_channel(tx)
+        planned = plans.between(tx, *days, channels=accounts.KINDS if is_new else None)
     if is_new:
         print(_("No channel is set up yet. This plan assumes that all are."), file=sys.stderr)
     if as_json:

@@ -4,18 +4,23 @@ import asyncio
 import re
 from collections.abc import Sequence
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select
 
 from tahsil.companies import service as companies
 from tahsil.core.days import format_day
-from tahsil.core.errors import Refusal
+from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.i18n import _, speaking
 from tahsil.core.money import LIRA, format_money
-from tahsil.customers import contacts
+from tahsil.customers import batches, contacts
 from tahsil.customers import service as customers
+from tahsil.customers.tables import customers as customer_table
+from tahsil.db.functions import among
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
+from tahsil.db.running import Run
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.invoices import service as invoices
@@ -32,25 +37,34 @@ from tahsil.messaging.postings import INVOICE_JOB
 from tahsil.messaging.tables import messages as message_table
 from tahsil.payments import service as payments
 
-BULK_MAX = 500
+BULK_MAX, UNSENT_DAYS = 500, 30
 
-_UNSENT = Query(
-    select(invoice_table)
-    .where(
-        mine(invoice_table),
-        invoice_table.c.kind == kinds.INVOICE,
-        invoice_table.c.issued_on >= bindparam("since"),
-        exists().where(
-            mine(items), items.c.document_id == invoice_table.c.id, items.c.settled_on.is_(None)
-        ),
-        ~exists().where(
-            mine(message_table),
-            message_table.c.document_id == invoice_table.c.id,
-            message_table.c.state != messages.FAILED,
-        ),
+_is_unsent = (
+    mine(invoice_table),
+    invoice_table.c.kind == kinds.INVOICE,
+    invoice_table.c.issued_on >= bindparam("since"),
+    ~exists().where(
+        mine(message_table),
+        message_table.c.document_id == invoice_table.c.id,
+        message_table.c.state != messages.FAILED,
+    ),
+    exists().where(
+        mine(items), items.c.document_id == invoice_table.c.id, items.c.settled_on.is_(None)
+    ),
+)
+# Open invoices that were never mailed, issued on the day `since` or later.
+UNSENT = Pages(
+    select(invoice_table, customer_table.c.name).where(
+        *_is_unsent, mine(customer_table), customer_table.c.id == invoice_table.c.customer_id
+    ),
+    invoice_table.c.id,
+    issued_on=invoice_table.c.issued_on,
+)
+_UNSENT_IDS = Query(select(invoice_table.c.id).where(*_is_unsent))
+_BUYERS = Query(
+    select(*invoice_table.c["id", "customer_id"]).where(
+        mine(invoice_table), among(invoice_table.c.id, "ids")
     )
-    .order_by(invoice_table.c.issued_on.desc(), invoice_table.c.id.desc())
-    .limit(BULK_MAX)
 )
 
 
@@ -58,20 +72,8 @@ class NoRecipient(Refusal):
     code = "no_recipient"
 
 
-def can_mail(tx: Tx) -> bool:
-    return accounts.EMAIL in accounts.set_up(tx)
-
-
 def addresses_of(tx: Tx, customer_id: int) -> list[str]:
     return accounts.recipients(contacts.of(tx, customer_id), accounts.EMAIL)
-
-
-def mail_document(
-    tx: Tx, customer_id: int, *, subject: str, body: str, attachment: Attachment | None = None
-) -> int:
-    """Queue an e-mail to the customer's contacts, and give the message's id."""
-    draft = Draft(accounts.EMAIL, _recipients(tx, customer_id), subject, body, None, attachment)
-    return _queue(tx, draft, messages.DOCUMENT, customer_id)
 
 
 def send_invoice(tx: Tx, invoice_id: int) -> int:
@@ -96,12 +98,6 @@ def send_receipt(tx: Tx, payment_id: int) -> int:
     return _queue(tx, draft, messages.RECEIPT, customer.id, payment_id)
 
 
-def send_statement(
-    tx: Tx, customer_id: int, start: date | None = None, end: date | None = None
-) -> int:
-    return send_draft(tx, customer_id, statement_draft(tx, customer_id, start, end))
-
-
 def send_draft(tx: Tx, customer_id: int, draft: Draft) -> int:
     return _queue(tx, draft, messages.DOCUMENT, customer_id)
 
@@ -116,17 +112,29 @@ def statement_draft(tx: Tx, customer_id: int, start: date | None, end: date | No
         return _letter(tx, customer, title, opening, statement.pdf(tx, customer_id, start, end))
 
 
-def unsent_invoices(tx: Tx, days: int) -> list[Row]:
-    """Open invoices of the last `days` that were never mailed."""
-    return tx.all(_UNSENT, since=tx.today - timedelta(days))
+def unsent_since(tx: Tx) -> date:
+    return tx.today - timedelta(UNSENT_DAYS)
+
+
+async def send_every_unsent(read: Run, write: Run) -> int:
+    """In short transactions. Asking again after an interruption mails nothing twice."""
+    ids = await read(lambda tx: [id for (id,) in tx.all(_UNSENT_IDS, since=unsent_since(tx))])
+    count = 0
+    for start in range(0, len(ids), BULK_MAX):
+        count += await write(partial(send_invoices, invoice_ids=ids[start : start + BULK_MAX]))
+    return count
 
 
 def send_invoices(tx: Tx, invoice_ids: Sequence[int]) -> int:
     """Each goes in office hours unless it was mailed before. Gives how many have an address."""
-    _require_mail(tx)
+    require_mail(tx)
     if not 0 < len(invoice_ids) <= BULK_MAX:
         raise Refusal(_("Choose 1 to {limit} invoices.", limit=BULK_MAX), field="invoices")
-    reachable = [id for id in invoice_ids if addresses_of(tx, invoices.get(tx, id).customer_id)]
+    buyers: dict[int, int] = dict(tx.all(_BUYERS, ids=invoice_ids))
+    if buyers.keys() != set(invoice_ids):
+        raise NotFound(_("The record was not found."))
+    people = batches.contacts_of(tx, buyers.values())
+    reachable = [id for id in buyers if accounts.recipients(people[buyers[id]], accounts.EMAIL)]
     for id in reachable:
         outbox.schedule(tx, INVOICE_JOB, tx.now, key=str(id))
     return len(reachable)
@@ -180,30 +188,40 @@ def _invoice_draft(tx: Tx, invoice_id: int) -> Draft:
 def _letter(
     tx: Tx, customer: Row, title: str, opening: str, pdf: bytes, invoice: Row | None = None
 ) -> Draft:
-    company = companies.current(tx)
-    paragraphs = [_("Dear {customer},", customer=customer.name), opening]
-    debts = [item for item in balances.open_items(tx, customer.id) if not item.is_credit]
-    if debts := [item for item in debts if invoice is None or item.document_id == invoice.id]:
+    """A cover letter that also says how to pay, if anything is owed."""
+    paragraphs = [opening]
+    owed = (
+        balances.of_documents(tx, [invoice.id]) if invoice else balances.open_items(tx, customer.id)
+    )
+    if debts := [i for i in owed if i.amount and not i.is_credit and i.customer_id == customer.id]:
         if link := paying.link(tx, (invoice or customer).id):
             paragraphs.append(_("To see the details and pay online: {pay_link}", pay_link=link))
         reference = (invoice.legal_number or invoice.number) if invoice else customer.reference
         currencies = sorted({item.currency for item in debts}, key=lambda code: code != LIRA)
         if details := paying.bank_details(tx, paying.accounts_for(tx, currencies), reference):
             paragraphs.append(_("For a bank transfer: {bank_details}", bank_details=details))
-    paragraphs.append(_("Kind regards,\n{company}", company=company.name))
-    attachment = Attachment(re.sub(r"[^\w.]+", "-", title) + ".pdf", pdf)
-    subject, body = f"{company.name}: {title}", "\n\n".join(paragraphs)
+    return cover_letter(tx, customer, title, paragraphs, pdf)
+
+
+def cover_letter(tx: Tx, customer: Row, title: str, paragraphs: list[str], pdf: bytes) -> Draft:
+    """Call it while speaking the customer's language."""
+    company, greeting = companies.current(tx).name, _("Dear {customer},", customer=customer.name)
+    body = "\n\n".join([greeting, *paragraphs, _("Kind regards,\n{company}", company=company)])
+    subject, attachment = (
+        f"{company}: {title}",
+        Attachment(re.sub(r"[^\w.]+", "-", title) + ".pdf", pdf),
+    )
     return Draft(accounts.EMAIL, _recipients(tx, customer.id), subject, body, None, attachment)
 
 
-def _require_mail(tx: Tx) -> None:
-    if not can_mail(tx):
+def require_mail(tx: Tx) -> None:
+    if accounts.EMAIL not in accounts.set_up(tx):
         raise NoRecipient(_("E-mail is not set up yet. Do that in Settings, under Channels."))
 
 
 def _recipients(tx: Tx, customer_id: int) -> list[str]:
     name = customers.get(tx, customer_id).name
-    _require_mail(tx)
+    require_mail(tx)
     if not (addresses := addresses_of(tx, customer_id)):
         raise NoRecipient(_("{name} has no contact who takes e-mail.", name=name))
     return addresses

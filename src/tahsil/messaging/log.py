@@ -4,34 +4,28 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import and_, bindparam, func, literal_column, select
 
-from tahsil.core.text import fold
 from tahsil.customers.tables import customers
-from tahsil.db.functions import contains
+from tahsil.db.functions import among, row_by_row
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
+from tahsil.lookup.filters import FEW_CUSTOMERS
 from tahsil.messaging.messages import FAILED, UNKNOWN
 from tahsil.messaging.tables import messages
 
 _TROUBLE_SHOWN_FOR = timedelta(days=7)
-_ALL_ROWS = 2**62
-_is_trouble = messages.c.state.in_([FAILED, UNKNOWN])
-_named = messages.outerjoin(
-    customers, and_(mine(customers), customers.c.id == messages.c.customer_id)
+# Spelled as in its index, which parameters would hide from the planner.
+_is_trouble = messages.c.state.in_([literal_column(f"'{state}'") for state in (FAILED, UNKNOWN)])
+_named = select(messages, *customers.c["code", "name"]).outerjoin_from(
+    messages, customers, and_(mine(customers), customers.c.id == messages.c.customer_id)
 )
 _RECENT_TROUBLE = Query(
     select(func.count()).where(
         mine(messages), _is_trouble, messages.c.created_at > bindparam("since")
     )
-)
-_AFTER = Query(
-    select(messages, customers.c.code)
-    .select_from(_named)
-    .where(mine(messages), messages.c.id > bindparam("after"))
-    .order_by(messages.c.id)
-    .limit(bindparam("most"))
 )
 _LATEST_OF = Query(
     select(messages)
@@ -41,31 +35,22 @@ _LATEST_OF = Query(
 )
 
 
+def pages(trouble: bool = False, customer_ids: list[int] | None = None) -> Pages:
+    """The messages in the order of their making. They take `customer_ids` as a parameter too."""
+    are_few = None if customer_ids is None else len(customer_ids) <= FEW_CUSTOMERS
+    return _pages(trouble, are_few)
+
+
 @cache
-def _queries(trouble: bool, searched: bool, by_name: bool, descending: bool) -> tuple[Query, Query]:
+def _pages(trouble: bool, are_few: bool | None) -> Pages:
     conditions: list[Any] = [mine(messages), *([_is_trouble] if trouble else [])]
-    if searched:
-        conditions.append(contains(customers.c.search_text, bindparam("text")))
-    key = customers.c.sort_key if by_name else messages.c.id
-    rows = select(messages, customers.c.name).select_from(_named).where(*conditions)
-    rows = rows.order_by(key.desc() if descending else key, messages.c.id.desc())
-    count = select(func.count()).select_from(_named).where(*conditions)
-    return Query(rows.limit(bindparam("most")).offset(bindparam("skip"))), Query(count)
-
-
-def count(tx: Tx, trouble: bool, text: str) -> int:
-    return int(tx.scalar(_queries(trouble, bool(text), False, False)[1], text=fold(text)))
-
-
-def read(
-    tx: Tx, trouble: bool, text: str, sort: str, descending: bool, skip: int, most: int | None
-) -> list[Row]:
-    query = _queries(trouble, bool(text), sort == "name", descending)[0]
-    return tx.all(query, text=fold(text), skip=skip, most=most or _ALL_ROWS)
-
-
-def after(tx: Tx, id: int, most: int) -> list[Row]:
-    return tx.all(_AFTER, after=id, most=most)
+    if are_few is not None:
+        own = messages.alias("own")
+        theirs = select(own.c.id).where(mine(own), among(own.c.customer_id, "customer_ids"))
+        is_theirs = row_by_row(among(messages.c.customer_id, "customer_ids"))
+        conditions.append(messages.c.id.in_(theirs) if are_few else is_theirs)
+    orders = {"created_at": messages.c.created_at} if trouble else {}
+    return Pages(_named.where(*conditions), messages.c.id, **orders)
 
 
 def latest_of(tx: Tx, customer_id: int) -> list[Row]:

@@ -30,6 +30,7 @@ messages = tenant_table(
     refers("customer_id", "customers"),
     index("messages_customer", "customer_id"),
     index("messages_state", "state", "channel"),
+    index("messages_trouble", "created_at", where="state IN ('failed', 'unknown')"),
     index("messages_document", "document_id", where="document_id IS NOT NULL"),
     index("messages_provider", "provider_id", where="provider_id IS NOT NULL"),
 )

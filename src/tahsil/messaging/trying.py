@@ -1,21 +1,17 @@
 """Trying a channel out while a person waits for the answer."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any
-
 from tahsil.companies import service as companies
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.db.ids import new_id
+from tahsil.db.running import Run
 from tahsil.db.transaction import Tx
 from tahsil.messaging import accounts, delivery, messages
 from tahsil.messaging.channels.outcomes import NotSent
 from tahsil.messaging.messages import Draft
 
 
-async def send_test(
-    write: Callable[[Callable[[Tx], Any]], Awaitable[Any]], draft: Draft, address: str
-) -> str:
+async def send_test(write: Run, draft: Draft, address: str) -> str:
     """Says where it went. A sandbox company without that channel gets it in its inbox."""
     draft = delivery.readdressed(draft, address)
 

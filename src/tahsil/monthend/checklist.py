@@ -1,6 +1,5 @@
 """What should be looked at before a month is locked. Nothing here stops the lock."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,6 +9,7 @@ from tahsil.adjustments import exchange, revaluation
 from tahsil.banking import overview
 from tahsil.cheques import portfolio
 from tahsil.companies import service as companies
+from tahsil.core.calendar import is_business_day
 from tahsil.core.days import ONE_DAY
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
@@ -32,11 +32,19 @@ class Checklist:
     bank_known_through: date | None
     locked_through: date | None
     statements_sent: int
+    statements_mailing: str | None  # its id
     letters: dict[str, int]  # how many stand in each state
 
     @property
     def is_locked(self) -> bool:
         return self.locked_through is not None and self.locked_through >= self.through
+
+    @property
+    def lacks_bank_statements(self) -> bool:
+        day = self.through
+        while not is_business_day(day):
+            day -= ONE_DAY
+        return self.bank_known_through is not None and self.bank_known_through < day
 
 
 _DRAFTS = Query(select(func.count()).where(mine(drafts), drafts.c.issued_on <= bindparam("day")))
@@ -55,9 +63,6 @@ def checklist(tx: Tx, through: date) -> Checklist:
         for sale, amount in each.sales
         if sale.paid_on <= through
     ]
-    unrevalued = (
-        0 if revaluation.is_done(tx, through) else len(revaluation.balances_on(tx, through))
-    )
     checks = [
         Check("bank_lines", waiting.lines, waiting.lira),
         Check("unknown_money", unknown.lines, unknown.lira),
@@ -66,14 +71,17 @@ def checklist(tx: Tx, through: date) -> Checklist:
         Check("exchange", len(differences), sum(differences)),
     ]
     if through.month % 3 == 0:
-        checks.append(Check("revaluation", unrevalued))
-    sent = [each for each in mailings.on_day(tx, through) if each.kind == mailings.STATEMENTS]
-    latest = {row.customer_id: row.state for row in letters.standing_on(tx, through)}
+        unrevalued = (
+            [] if revaluation.is_done(tx, through) else revaluation.balances_on(tx, through)
+        )
+        checks.append(Check("revaluation", len(unrevalued)))
+    sent = mailings.latest(tx, mailings.STATEMENTS, through)
     return Checklist(
         through,
         checks,
         overview.last_statement_day(tx),
         companies.current(tx).locked_through,
-        sent[0].done - sent[0].skipped if sent else 0,
-        Counter(latest.values()),
+        sent.done - sent.skipped if sent else 0,
+        str(sent.id) if sent else None,
+        letters.count_by_state(tx, through),
     )

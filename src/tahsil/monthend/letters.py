@@ -1,11 +1,13 @@
 """Mutabakat: a frozen letter with a balance, and the answer to it. Silence agrees to nothing."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cache
 
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, func, select
 
 from tahsil import config
 from tahsil.adjustments.entry import checked_note
@@ -16,7 +18,10 @@ from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _, speaking
 from tahsil.core.money import require_positive
 from tahsil.customers import service as customers
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers as customer_table
+from tahsil.db.functions import among
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -41,19 +46,25 @@ _standing = (
     .where(mine(letters), letters.c.as_of == bindparam("day"), letters.c.state != WITHDRAWN)
     .order_by(letters.c.id)
 )
-_every = (
-    select(
-        *(column for column in letters.c if column.name != "statements"),
-        customer_table.c.code.label("customer_code"),
-        customer_table.c.name.label("customer_name"),
-        customer_table.c.search_text,
-    )
-    .where(mine(letters, customer_table), customer_table.c.id == letters.c.customer_id)
-    .order_by(letters.c.id.desc())
+_every = select(*(column for column in letters.c if column.name != "statements"), *NAMES).where(
+    mine(letters, customer_table), customer_table.c.id == letters.c.customer_id
 )
-_EVERY, _OF_DAY = Query(_every), Query(_every.where(letters.c.as_of == bindparam("day")))
 _OF_CUSTOMER = Query(
     _every.where(letters.c.customer_id == bindparam("id"), letters.c.state != WITHDRAWN)
+)
+_later = letters.alias("later")
+_is_superseded = exists().where(
+    mine(_later),
+    _later.c.customer_id == letters.c.customer_id,
+    _later.c.as_of == letters.c.as_of,
+    _later.c.state != WITHDRAWN,
+    _later.c.id > letters.c.id,
+)
+_LATEST_BY_STATE = Query(
+    _standing.with_only_columns(letters.c.state, func.count())
+    .where(~_is_superseded)
+    .group_by(letters.c.state)
+    .order_by(None)
 )
 _STANDING = Query(_standing)
 _STANDING_OF = Query(_standing.where(letters.c.customer_id == bindparam("customer_id")))
@@ -71,9 +82,38 @@ def get(tx: Tx, id: int) -> Row:
     return tx.get(letters, id)
 
 
-def every(tx: Tx, as_of: date | None = None) -> list[Row]:
-    """Newest first, without their statements."""
-    return tx.all(_EVERY if as_of is None else _OF_DAY, day=as_of)
+def get_waiting(tx: Tx, id: int, *, lock: bool = False) -> Row:
+    if (letter := tx.get(letters, id, lock=lock)).state != WAITING:
+        raise Conflict(_("This letter is no longer waiting for an answer."))
+    return letter
+
+
+@cache
+def pages(
+    *, by_day: bool = False, by_state: bool = False, by_customers: bool = False, every: bool = False
+) -> Pages:
+    """Letters without their statements, narrowed by `day`, `state` and `customer_ids`.
+
+    Without a state the withdrawn ones are left out, unless `every` is set.
+    """
+    conditions = (
+        (by_day, letters.c.as_of == bindparam("day")),
+        (by_state, letters.c.state == bindparam("state")),
+        (not (by_state or every), letters.c.state != WITHDRAWN),
+        (by_customers, among(letters.c.customer_id, "customer_ids")),
+    )
+    return Pages(
+        _every.where(*(condition for is_wanted, condition in conditions if is_wanted)),
+        letters.c.id,
+        customer_name=customer_table.c.sort_key,
+        as_of=letters.c.as_of,
+        state=letters.c.state,
+    )
+
+
+def count_by_state(tx: Tx, as_of: date) -> Counter[str]:
+    """Each customer counts once, by their latest letter for that day."""
+    return Counter(dict(tx.all(_LATEST_BY_STATE, day=as_of)))
 
 
 def of_customer(tx: Tx, customer_id: int) -> list[Row]:
@@ -133,9 +173,13 @@ def path(tx: Tx, id: int) -> str:
     return "/confirm/" + tokens.make(_PURPOSE, tx.company_id, id)
 
 
+def link(tx: Tx, id: int) -> str:
+    return (config.public_url() or "") + path(tx, id)
+
+
 def url(tx: Tx, id: int) -> str | None:
     """None while Tahsil has no address that the customer could open."""
-    return f"{config.public_url()}{path(tx, id)}" if paying.has_public_address(tx) else None
+    return link(tx, id) if paying.has_public_address(tx) else None
 
 
 def company_of(token: str) -> int:
@@ -171,9 +215,7 @@ def answer(tx: Tx, id: int, given: Answer, *, by_staff: bool = False) -> None:
 
 def withdraw(tx: Tx, id: int) -> None:
     """Its link stops working. An answered letter is a record, and stays."""
-    letter = tx.get(letters, id, lock=True)
-    if letter.state != WAITING:
-        raise Conflict(_("This letter is no longer waiting for an answer."))
+    letter = get_waiting(tx, id, lock=True)
     tx.update(letters, id, state=WITHDRAWN)
     audit.record(tx, N_("Mutabakat withdrawn"), letter.customer_id, as_of=letter.as_of)
 

@@ -8,31 +8,32 @@ import asyncio
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import Date, bindparam, case, func, or_, select
+from sqlalchemy import Date, bindparam, case, func, or_, select, true
 
 from tahsil.companies import audit
 from tahsil.companies import service as companies
 from tahsil.core.days import format_day, require_plausible
-from tahsil.core.errors import Conflict, Refusal, Unavailable
+from tahsil.core.errors import Refusal, Unavailable
 from tahsil.core.i18n import N_, _, speaking
 from tahsil.customers import service as customer_service
 from tahsil.customers.tables import customers
 from tahsil.db.functions import total
 from tahsil.db.ids import new_id
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
+from tahsil.db.running import Run
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.jobs import outbox
 from tahsil.jobs.handlers import Job
 from tahsil.ledger.tables import items, lines
 from tahsil.messaging import documents
-from tahsil.messaging.channels.smtp import Attachment
+from tahsil.messaging.messages import Draft
 from tahsil.monthend import letter_paper, letters
 from tahsil.monthend.tables import letters as letter_table
 from tahsil.monthend.tables import mailing_rows, mailings
-from tahsil.printouts import statement
 from tahsil.reports.periods import Period
 
 T = TypeVar("T")
@@ -61,37 +62,43 @@ _TO_DO = Query(
     )
     .limit(_CUSTOMERS_PER_RUN)
 )
-_ON_DAY = Query(
+_LATEST = Query(
+    select(func.max(mailings.c.id)).where(
+        mine(mailings), mailings.c.as_of == bindparam("day"), mailings.c.kind == bindparam("kind")
+    )
+)
+_PROGRESS = Query(
     select(
-        *mailings.c["id", "kind", "first", "as_of", "author", "created_at"],
+        *mailings.c["id", "kind", "first", "as_of"],
         func.count().label("total"),
         total(case((mailing_rows.c.is_done, 1), else_=0)).label("done"),
         total(case((mailing_rows.c.problem != "", 1), else_=0)).label("skipped"),
     )
     .where(
         mine(mailings, mailing_rows),
-        mailings.c.as_of == bindparam("day"),
+        mailings.c.id == bindparam("id"),
         mailing_rows.c.mailing_id == mailings.c.id,
     )
-    .group_by(*mailings.c)
-    .order_by(mailings.c.id.desc())
+    .group_by(*mailings.c["id", "kind", "first", "as_of"])
 )
-_SKIPPED = Query(
-    select(*customers.c["id", "code", "name"], mailing_rows.c.problem)
-    .where(
+# Those who could not be mailed, of the mailing `id`.
+SKIPPED = Pages(
+    select(*customers.c["id", "code", "name"], mailing_rows.c.problem).where(
         mine(mailing_rows, customers),
         mailing_rows.c.mailing_id == bindparam("id"),
-        mailing_rows.c.problem != "",
+        mailing_rows.c.is_done == true(),
+        mailing_rows.c.problem > "",
         customers.c.id == mailing_rows.c.customer_id,
-    )
-    .order_by(customers.c.sort_key)
+    ),
+    mailing_rows.c.id,
+    problem=mailing_rows.c.problem,
 )
 
 
-class Mail(NamedTuple):
-    subject: str
-    body: str
-    attachment: Attachment
+async def send_to_all(read: Run, write: Run, kind: str, as_of: date, first: date | None) -> int:
+    """The audience is read first: on a large book that would keep other writers waiting."""
+    chosen = await read(lambda tx: audience(tx, kind, as_of))
+    return await write(lambda tx: start(tx, kind, as_of, chosen, first))
 
 
 def audience(tx: Tx, kind: str, as_of: date) -> list[int]:
@@ -106,20 +113,16 @@ def audience(tx: Tx, kind: str, as_of: date) -> list[int]:
 def start(
     tx: Tx, kind: str, as_of: date, customer_ids: Sequence[int], first: date | None = None
 ) -> int:
-    """Read the `audience` beforehand: on a large book it would keep other writers waiting.
-
-    A statement covers the day's month and a letter its year, unless `first` says otherwise.
-    """
+    """A statement covers the day's month and a letter its year, unless `first` says otherwise."""
     usual_first = as_of.replace(day=1) if kind == STATEMENTS else None
     period = letters.period_through(tx, as_of, first or usual_first)
-    if kind == STATEMENTS and not documents.can_mail(tx):
-        raise Refusal(_("E-mail is not set up yet. Do that in Settings, under Channels."))
+    if kind == STATEMENTS:
+        documents.require_mail(tx)
     companies.lock(tx)
-    for earlier in on_day(tx, as_of):
-        if earlier.kind == kind and earlier.done < earlier.total:
-            # Asking again only wakes the unfinished one, in case its job was given up.
-            outbox.schedule(tx, JOB, tx.now, key=str(earlier.id))
-            return int(earlier.id)
+    if (earlier := latest(tx, kind, as_of)) and earlier.done < earlier.total:
+        # Asking again only wakes the unfinished one, in case its job was given up.
+        outbox.schedule(tx, JOB, tx.now, key=str(earlier.id))
+        return int(earlier.id)
     if not customer_ids:
         raise Refusal(_("There is nobody left to send this to."))
     id = tx.insert(
@@ -133,22 +136,24 @@ def start(
     return id
 
 
-def on_day(tx: Tx, as_of: date) -> list[Row]:
-    """Newest first, each with `total`, `done` and `skipped`."""
-    return tx.all(_ON_DAY, day=as_of)
+def latest(tx: Tx, kind: str, as_of: date) -> Row | None:
+    id = tx.scalar(_LATEST, kind=kind, day=as_of)
+    return id and progress(tx, id)
 
 
 def progress(tx: Tx, id: int) -> Row:
-    return next(each for each in on_day(tx, tx.get(mailings, id).as_of) if each.id == id)
+    """The mailing, with how many customers it has in `total`, `done` and `skipped`."""
+    return tx.first(_PROGRESS, id=tx.get(mailings, id).id)
 
 
-def skipped(tx: Tx, id: int) -> list[Row]:
-    return tx.all(_SKIPPED, id=id)
+async def send_letter(read: Run, write: Run, letter_id: int) -> None:
+    """The PDF is slow to make, so it is made outside the transaction that sends it."""
+    draft = await read(partial(_letter_draft, letter_id))
+    await write(partial(_queue_letter, letter_id, draft))
 
 
-def letter_mail(tx: Tx, letter_id: int) -> Mail:
-    """Slow, for the PDF: make it outside the transaction that sends it."""
-    letter = letters.get(tx, letter_id)
+def _letter_draft(letter_id: int, tx: Tx) -> Draft:
+    letter = letters.get_waiting(tx, letter_id)
     customer = customer_service.get(tx, letter.customer_id)
     with speaking(customer.language):
         day, link = format_day(letter.as_of), letters.url(tx, letter_id)
@@ -156,14 +161,12 @@ def letter_mail(tx: Tx, letter_id: int) -> Mail:
         if link:
             paragraphs.append(_("Please tell us here whether your books agree: {link}", link=link))
         title = f"{_('Balance confirmation')} {day}"
-        return _mail(tx, customer, title, paragraphs, letter_paper.pdf(tx, letter))
+        return documents.cover_letter(tx, customer, title, paragraphs, letter_paper.pdf(tx, letter))
 
 
-def send_letter(tx: Tx, letter_id: int, mail: Mail) -> None:
-    letter = letters.get(tx, letter_id)
-    if letter.state != letters.WAITING:
-        raise Conflict(_("This letter is no longer waiting for an answer."))
-    documents.mail_document(tx, letter.customer_id, **mail._asdict())
+def _queue_letter(letter_id: int, draft: Draft, tx: Tx) -> None:
+    letter = letters.get_waiting(tx, letter_id)
+    documents.send_draft(tx, letter.customer_id, draft)
     tx.update(letter_table, letter_id, mailed_at=tx.now)
 
 
@@ -182,18 +185,10 @@ async def run(job: Job) -> None:
 
 
 async def _statement(job: Job, mailing: Row, row: Row) -> None:
-    def prepare(tx: Tx) -> Mail:
-        customer, day = customer_service.get(tx, row.customer_id), format_day(mailing.as_of)
-        with speaking(customer.language):
-            opening = _("Attached is your statement of account as of {day}.", day=day)
-            pdf = statement.pdf(tx, customer.id, mailing.first, mailing.as_of)
-            return _mail(tx, customer, f"{_('Statement of account')} {day}", [opening], pdf)
-
-    mail = await _read(job, prepare)
+    days = mailing.first, mailing.as_of
+    draft = await _read(job, lambda tx: documents.statement_draft(tx, row.customer_id, *days))
     await job.write(
-        lambda tx: (
-            _finish(tx, row) and documents.mail_document(tx, row.customer_id, **mail._asdict())
-        )
+        lambda tx: _finish(tx, row) and documents.send_draft(tx, row.customer_id, draft)
     )
 
 
@@ -206,8 +201,8 @@ async def _letter(job: Job, mailing: Row, row: Row) -> None:
         return made[-1].id if made else letters.create(tx, row.customer_id, period)
 
     letter_id = await job.write(make)
-    mail = await _read(job, lambda tx: letter_mail(tx, letter_id))
-    await job.write(lambda tx: send_letter(tx, letter_id, mail) if _finish(tx, row) else None)
+    draft = await _read(job, partial(_letter_draft, letter_id))
+    await job.write(lambda tx: _queue_letter(letter_id, draft, tx) if _finish(tx, row) else None)
 
 
 def _finish(tx: Tx, row: Row, problem: str = "") -> bool:
@@ -223,10 +218,3 @@ async def _read(job: Job, work: Callable[[Tx], T]) -> T:
             return work(tx)
 
     return await asyncio.to_thread(read)
-
-
-def _mail(tx: Tx, customer: Row, title: str, paragraphs: list[str], pdf: bytes) -> Mail:
-    company = companies.current(tx).name
-    greeting = _("Dear {customer},", customer=customer.name)
-    body = "\n\n".join([greeting, *paragraphs, _("Kind regards,\n{company}", company=company)])
-    return Mail(f"{company}: {title}", body, Attachment(f"{title.replace(' ', '-')}.pdf", pdf))

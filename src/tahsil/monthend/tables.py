@@ -18,8 +18,9 @@ letters = tenant_table(
     instant("mailed_at", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
-    index("letters_day", "as_of", "state"),
-    index("letters_customer", "customer_id"),
+    index("letters_day", "as_of", "id", "state", "customer_id"),
+    index("letters_state", "state", "as_of"),
+    index("letters_customer", "customer_id", "as_of", "state"),
 )
 
 # Statements or letters for every customer, worked through in the background.
@@ -34,5 +35,5 @@ mailing_rows = tenant_table(
     text("problem", default=""),
     refers("mailing_id", "mailings"),
     refers("customer_id", "customers"),
-    index("mailing_rows_todo", "mailing_id", "is_done"),
+    index("mailing_rows_todo", "mailing_id", "is_done", "problem"),
 )

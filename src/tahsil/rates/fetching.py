@@ -11,6 +11,7 @@ from tahsil.core.calendar import instant_at
 from tahsil.core.days import ONE_DAY, require_plausible
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.db.running import Run
 from tahsil.db.transaction import Tx
 from tahsil.jobs import outbox
 from tahsil.jobs.handlers import Job
@@ -25,7 +26,7 @@ class RateSettings(settings.Settings, frozen=True):
     fetches_daily: bool = False
 
 
-def require_fetchable(tx: Tx, day: date) -> None:
+def _require_fetchable(tx: Tx, day: date) -> None:
     require_plausible(day)
     if companies.current(tx).is_demo:
         raise Refusal(_("The demo never goes online. Enter the rate by hand."))
@@ -33,16 +34,22 @@ def require_fetchable(tx: Tx, day: date) -> None:
         raise Refusal(_("TCMB has not set the rates of a day that has not come."), field="date")
 
 
-async def download(day: date) -> tcmb.Bulletin:
-    """Call it outside any transaction, after `require_fetchable`."""
+async def fetch(read: Run, write: Run, day: date) -> None:
+    """For a person who waits. TCMB is asked between the two transactions."""
+    await read(lambda tx: _require_fetchable(tx, day))
+    await _fetch(write, day)
+
+
+async def _fetch(write: Run, day: date) -> None:
     base_url = config.service_url("tcmb", "https://www.tcmb.gov.tr")
     async with httpx.AsyncClient() as client:
-        return await tcmb.bulletin_for(client, base_url, day)
+        bulletin = await tcmb.bulletin_for(client, base_url, day)
+    await write(lambda tx: service.store_bulletin(tx, day, bulletin.day, bulletin.rates))
 
 
 def fetch_daily(tx: Tx, is_on: bool) -> None:
     if is_on:
-        require_fetchable(tx, tx.today)
+        _require_fetchable(tx, tx.today)
         outbox.schedule(tx, DAILY_JOB, tx.now)
     settings.save(tx, RateSettings(fetches_daily=is_on))
 
@@ -59,6 +66,4 @@ async def run_daily(job: Job) -> None:
 
 
 async def run_for_day(job: Job) -> None:
-    day = date.fromisoformat(job.key)
-    bulletin = await download(day)
-    await job.write(lambda tx: service.store_bulletin(tx, day, bulletin.day, bulletin.rates))
+    await _fetch(job.write, date.fromisoformat(job.key))

@@ -1,10 +1,15 @@
 """Debts that reminders will never collect unless a person does something."""
 
-from sqlalchemy import and_, bindparam, exists, select
+from collections.abc import Iterator
+
+from sqlalchemy import and_, bindparam, select
 
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import _
+from tahsil.customers import batches
 from tahsil.customers.tables import customers
+from tahsil.db.functions import among
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -14,47 +19,46 @@ from tahsil.ledger.balances import OPEN_AMOUNT, OPEN_LIRA
 from tahsil.ledger.tables import items
 from tahsil.messaging import accounts
 from tahsil.reminders import plans, policy, sequences
-from tahsil.reminders.tables import followers
 
 _is_open_debt = (mine(items), items.c.settled_on.is_(None), items.c.role == Role.RECEIVABLE.value)
-_REMAINDERS = Query(
+_small = select(items.c.id).where(
+    *_is_open_debt, items.c.due_on <= bindparam("today"), bindparam("minimum") > OPEN_LIRA
+)
+_amount = OPEN_AMOUNT.label("amount")
+# Due debts under the company's minimum, to be written off. It takes `today` and `minimum`.
+REMAINDERS = Pages(
     select(
         items.c.document_id.label("invoice_id"),
-        items.c.number,
-        items.c.due_on,
-        items.c.currency,
-        OPEN_AMOUNT.label("amount"),
-        items.c.customer_id,
+        *items.c["number", "due_on", "currency", "customer_id"],
+        _amount,
         customers.c.name,
     )
     .join_from(items, customers, and_(mine(customers), customers.c.id == items.c.customer_id))
-    .where(*_is_open_debt, items.c.due_on <= bindparam("today"), bindparam("minimum") > OPEN_LIRA)
-    .order_by(items.c.due_on, items.c.id)
+    .where(mine(items), items.c.id.in_(_small.correlate(None))),
+    items.c.id,
+    due_on=items.c.due_on,
+    amount=_amount,
 )
-_DEBTORS = Query(
-    select(customers.c.id, customers.c.code, customers.c.name)
-    .where(mine(customers), exists().where(*_is_open_debt, items.c.customer_id == customers.c.id))
-    .order_by(customers.c.sort_key)
+_IN_DEBT = Query(
+    select(items.c.customer_id).where(*_is_open_debt, among(items.c.customer_id, "ids")).distinct()
 )
 
 
-def remainders(tx: Tx) -> list[Row]:
-    """Due debts under the company's minimum, to be written off."""
-    return tx.all(_REMAINDERS, today=tx.today, minimum=policy.current(tx).minimum)
-
-
-def unreachable(tx: Tx) -> list[Row]:
-    """Customers in debt for whom some step of their sequence has no way to send."""
-    debtors, every = tx.all(_DEBTORS), sequences.every(tx)
-    people = plans.contacts_of(tx, [debtor.id for debtor in debtors])
-    followed = {row.customer_id: row.sequence_id for row in tx.find_all(followers)}
+def unreachable(tx: Tx) -> Iterator[Row]:
+    """Customers in debt for whom some step of their sequence has no way to send, by name."""
     usable = accounts.set_up(tx) or accounts.KINDS
-    return [
-        debtor
-        for debtor in debtors
-        if (sequence_id := followed.get(debtor.id, sequences.default_id(tx))) is not None
-        and not all(plans.route(s, people[debtor.id], usable) for s in every[sequence_id].steps)
-    ]
+    unlike_steps = {
+        id: {step.channels: step for step in sequence.steps}.values()
+        for id, sequence in sequences.every(tx).items()
+    }
+    for batch in batches.in_name_order(tx):
+        debtors = [id for (id,) in tx.all(_IN_DEBT, ids=[customer.id for customer in batch])]
+        followed = sequences.followed_by_each(tx, debtors)
+        people = batches.contacts_of(tx, followed)
+        for customer in batch:
+            steps = unlike_steps[followed[customer.id]] if customer.id in followed else ()
+            if not all(plans.route(step, people[customer.id], usable) for step in steps):
+                yield customer
 
 
 def write_off_remainder(tx: Tx, invoice_id: int) -> None:

@@ -1,11 +1,13 @@
 """Money that may have come in without being in the ledger yet. Nobody is chased for that."""
 
+from collections.abc import Collection
 from datetime import date
 
 from sqlalchemy import exists, select
 
 from tahsil.banking import overview
 from tahsil.cards.tables import checkouts, receipts
+from tahsil.db.functions import among
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -17,6 +19,7 @@ FRESH_FOR_WORKING_DAYS = 2
 _IN_FRAUD_REVIEW = Query(
     select(checkouts.c.customer_id).where(
         mine(checkouts),
+        among(checkouts.c.customer_id, "ids"),
         checkouts.c.poll_at.is_not(None),
         checkouts.c.state == "held",
         ~exists().where(mine(receipts), receipts.c.id == checkouts.c.id),
@@ -24,11 +27,10 @@ _IN_FRAUD_REVIEW = Query(
 )
 
 
-def likely_payers(tx: Tx) -> set[int]:
-    """Customers with a bank line in the review queue, or a card payment that the provider holds."""
-    return {row.customer_id for row in tx.all(_IN_FRAUD_REVIEW)} | overview.customers_likely_paid(
-        tx
-    )
+def likely_payers(tx: Tx, customer_ids: Collection[int]) -> set[int]:
+    """Those with a bank line in the review queue, or a card payment that the provider holds."""
+    held = {row.customer_id for row in tx.all(_IN_FRAUD_REVIEW, ids=customer_ids)}
+    return held | overview.customers_likely_paid(tx, customer_ids)
 
 
 def stale_statement(tx: Tx) -> date | None:

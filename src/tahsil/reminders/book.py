@@ -1,14 +1,14 @@
 """Reading the ledger, the holds and what was sent into the planner's accounts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from functools import cache
 from operator import attrgetter
-from typing import Any
 
-from sqlalchemy import Select, Text, and_, bindparam, case, cast, exists, func, or_, select
+from sqlalchemy import Text, and_, bindparam, case, cast, exists, func, select
 
 from tahsil.core.money import LIRA
+from tahsil.customers import batches
 from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -17,14 +17,14 @@ from tahsil.ledger.accounts import Role
 from tahsil.ledger.balances import OPEN_AMOUNT, OPEN_LIRA
 from tahsil.ledger.tables import items, lines
 from tahsil.messaging import hours
-from tahsil.reminders import bank_news, disputes, policy, promises, sequences
+from tahsil.reminders import bank_news, disputes, pauses, policy, promises, sequences
 from tahsil.reminders import tables as own
 from tahsil.reminders.planner import Account, Debt, Timetable, may_be_due
 
 _open = (mine(items), items.c.settled_on.is_(None))
 _sent = and_(mine(own.progress), own.progress.c.item_id == items.c.id)
 # Days come as text: the same few hundred recur, and each is then parsed once.
-_DEBTS = (
+_DEBTS = Query(
     select(
         items.c.customer_id,
         items.c.id,
@@ -40,6 +40,7 @@ _DEBTS = (
     )
     .select_from(items.outerjoin(own.progress, _sent))
     .where(*_open, items.c.role == Role.RECEIVABLE.value, items.c.due_on <= bindparam("horizon"))
+    .where(among(items.c.customer_id, "ids"))
 )
 _OLDEST_AT_EACH_STEP = Query(
     select(
@@ -52,31 +53,36 @@ _OLDEST_AT_EACH_STEP = Query(
     .where(*_open, items.c.role == Role.RECEIVABLE.value)
     .group_by(items.c.customer_id, own.progress.c.step)
 )
-_CREDITS = select(items.c.customer_id, items.c.currency, OPEN_AMOUNT.label("amount")).where(
-    *_open, items.c.role == Role.CREDIT.value
+_CREDITS = Query(
+    select(items.c.customer_id, items.c.currency, OPEN_AMOUNT.label("amount")).where(
+        *_open, items.c.role == Role.CREDIT.value, among(items.c.customer_id, "ids")
+    )
 )
-_FOLLOWERS = select(own.followers).where(mine(own.followers))
-_PAUSES = select(own.pauses).where(
-    mine(own.pauses),
-    own.pauses.c.ended_at.is_(None),
-    or_(own.pauses.c.through.is_(None), own.pauses.c.through >= bindparam("today")),
+_PROMISES = Query(
+    select(*own.promises.c["customer_id", "day"]).where(
+        mine(own.promises),
+        own.promises.c.state == promises.OPEN,
+        among(own.promises.c.customer_id, "ids"),
+    )
 )
-_CUSTOMER_PAUSES = _PAUSES.where(own.pauses.c.invoice_id.is_(None))
-_INVOICE_PAUSES = Query(_PAUSES.where(own.pauses.c.invoice_id.is_not(None)))
-_PROMISES = select(own.promises).where(mine(own.promises), own.promises.c.state == promises.OPEN)
-_REMINDED = select(own.reminders.c.customer_id).where(
-    mine(own.reminders), own.reminders.c.day == bindparam("today")
+_REMINDED = Query(
+    select(own.reminders.c.customer_id).where(
+        mine(own.reminders),
+        own.reminders.c.day == bindparam("today"),
+        among(own.reminders.c.customer_id, "ids"),
+    )
 )
-_calls = own.call_tasks.c
-_CALLS = (
+_task = own.call_tasks.c
+_calls = (
     select(
-        _calls.customer_id,
-        (func.count() - func.count(_calls.closed_on)).label("open"),
-        func.max(_calls.closed_on).label("closed_on"),
+        _task.customer_id,
+        (func.count() - func.count(_task.closed_on)).label("open"),
+        func.max(_task.closed_on).label("closed_on"),
     )
     .where(mine(own.call_tasks))
-    .group_by(_calls.customer_id)
+    .group_by(_task.customer_id)
 )
+_EVERYONES_CALLS, _CALLS = Query(_calls), Query(_calls.where(among(_task.customer_id, "ids")))
 # By invoice and due date, since a merge moves a remainder to an item that was never paid.
 _PART_PAID = Query(
     select(items.c.document_id, items.c.due_on).where(
@@ -87,12 +93,6 @@ _PART_PAID = Query(
 )
 
 _day = cache(date.fromisoformat)
-
-
-@cache
-def _query(statement: Select[*tuple[Any, ...]], of_one: bool) -> Query:
-    customer = statement.selected_columns.customer_id
-    return Query(statement.where(customer == bindparam("customer")) if of_one else statement)
 
 
 def _timetables(tx: Tx) -> dict[int, Timetable]:
@@ -107,7 +107,7 @@ def candidates(tx: Tx) -> list[int]:
     """
     timetables, found = _timetables(tx), set()
     followed = {row.customer_id: row.sequence_id for row in tx.find_all(own.followers)}
-    calls = {row.customer_id: row for row in tx.all(_query(_CALLS, False))}
+    calls = {row.customer_id: row for row in tx.all(_EVERYONES_CALLS)}
     for id, step, due, day in tx.all(_OLDEST_AT_EACH_STEP):
         if id in found or (sequence_id := followed.get(id, sequences.default_id(tx))) is None:
             continue
@@ -123,42 +123,38 @@ def _note_calls(account: Account, calls: Row) -> None:
     account.call_open, account.last_call_closed = bool(calls.open), calls.closed_on or date.min
 
 
-def accounts(tx: Tx, through: date, customer_id: int | None = None) -> dict[int, Account]:
-    """Everyone who follows a sequence and has a debt that could be mentioned by `through`."""
-    calendar, timetables = hours.calendar(tx), _timetables(tx)
-    notice = max(0, *(-timetable.steps[0].offset for timetable in timetables.values()))
-    horizon = calendar.sending_day_from(through + timedelta(1)) + timedelta(notice)
+class Book:
+    """The accounts of those who follow a sequence and have a debt to mention by `through`."""
 
-    def rows(statement: Select[*tuple[Any, ...]]) -> list[Row]:
-        query = _query(statement, customer_id is not None)
-        return tx.all(query, customer=customer_id, today=tx.today, horizon=horizon)
+    def __init__(self, tx: Tx, through: date) -> None:
+        self._tx, self._timetables = tx, _timetables(tx)
+        notice = max(0, *(-each.steps[0].offset for each in self._timetables.values()))
+        following = hours.calendar(tx).sending_day_from(through + timedelta(1))
+        self._horizon = following + timedelta(notice)
 
-    followed = {row.customer_id: row.sequence_id for row in rows(_FOLLOWERS)}
-    found = {
-        id: Account(id, timetables[sequence_id], debts)
-        for id, debts in _debts(tx, rows(_DEBTS)).items()
-        if (sequence_id := followed.get(id, sequences.default_id(tx))) is not None
-    }
+    def account(self, customer_id: int) -> Account | None:
+        return self.accounts([customer_id]).get(customer_id)
 
-    def of_accounts(statement: Select[*tuple[Any, ...]]) -> list[tuple[Account, Row]]:
-        return [
-            (found[row.customer_id], row) for row in rows(statement) if row.customer_id in found
-        ]
+    def in_name_order(self) -> Iterator[list[tuple[Row, Account]]]:
+        """Every account with its customer, read a batch at a time."""
+        for batch in batches.in_name_order(self._tx):
+            found = self.accounts([customer.id for customer in batch])
+            yield [(customer, found[customer.id]) for customer in batch if customer.id in found]
 
-    for account, row in of_accounts(_CREDITS):
-        account.credit[row.currency] = account.credit.get(row.currency, 0) - row.amount
-    for account, row in of_accounts(_CALLS):
-        _note_calls(account, row)
-    for account, _row in of_accounts(_REMINDED):
-        account.last_reminded = tx.today
-    for account, promise in of_accounts(_PROMISES):
-        account.held_through = max(account.held_through, promise.day)
-    for account, pause in of_accounts(_CUSTOMER_PAUSES):
-        account.held_through = max(account.held_through, pause.through or date.max)
-    _hold_invoices(tx, found.values())
-    for id in bank_news.likely_payers(tx) & found.keys():
-        found[id].held_through = date.max
-    return found
+    def accounts(self, customer_ids: Collection[int]) -> dict[int, Account]:
+        tx = self._tx
+        followed = sequences.followed_by_each(tx, customer_ids)
+        owed = _debts(tx, tx.all(_DEBTS, ids=followed, horizon=self._horizon))
+        found = {id: Account(id, self._timetables[followed[id]], owed[id]) for id in owed}
+        for id, currency, amount in tx.all(_CREDITS, ids=found):
+            found[id].credit[currency] = found[id].credit.get(currency, 0) - amount
+        for calls in tx.all(_CALLS, ids=found):
+            _note_calls(found[calls.customer_id], calls)
+        for (id,) in tx.all(_REMINDED, ids=found, today=tx.today):
+            found[id].last_reminded = tx.today
+        _hold_accounts(tx, found)
+        _hold_invoices(tx, found.values())
+        return found
 
 
 def _debts(tx: Tx, rows: list[Row]) -> dict[int, list[Debt]]:
@@ -183,10 +179,21 @@ def _debts(tx: Tx, rows: list[Row]) -> dict[int, list[Debt]]:
     return debts
 
 
-def _hold_invoices(tx: Tx, accounts: Iterable[Account]) -> None:
+def _hold_accounts(tx: Tx, accounts: dict[int, Account]) -> None:
+    holds = [
+        *tx.all(_PROMISES, ids=accounts),
+        *((each.customer_id, each.through) for each in pauses.of_whole_accounts(tx, accounts)),
+        *((id, None) for id in bank_news.likely_payers(tx, accounts)),
+    ]
+    for id, through in holds:
+        accounts[id].held_through = max(accounts[id].held_through, through or date.max)
+
+
+def _hold_invoices(tx: Tx, accounts: Collection[Account]) -> None:
     """By invoice and not by customer, since a virman hands a debt to another with its holds."""
-    disputed, paused = disputes.by_invoice(tx), dict[int, date]()
-    for pause in tx.all(_INVOICE_PAUSES, today=tx.today):
+    ids = [debt.invoice_id for account in accounts for debt in account.debts]
+    disputed, paused = disputes.of_invoices(tx, ids), dict[int, date]()
+    for pause in pauses.of_invoices(tx, ids):
         through = pause.through or date.max
         paused[pause.invoice_id] = max(paused.get(pause.invoice_id, through), through)
     for account in accounts if disputed or paused else ():

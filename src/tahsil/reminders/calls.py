@@ -1,6 +1,6 @@
 """The call list: whom to phone today, and what came of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from tahsil.core.days import require_plausible
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import N_, _
+from tahsil.customers import batches, contacts
 from tahsil.customers import service as customers
 from tahsil.customers.tables import customers as customer_table
 from tahsil.db.functions import among
@@ -17,7 +18,8 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.messaging import accounts, hours
 from tahsil.messaging.channels.whatsapp import chat_link
-from tahsil.reminders import book, owing, planner, plans, policy, promises, tasks, wording
+from tahsil.reminders import owing, planner, policy, promises, tasks, wording
+from tahsil.reminders.book import Book
 from tahsil.reminders.tables import call_tasks, conversations
 
 SPOKE, PROMISED, NO_ANSWER, CALL_BACK = "spoke", "promised", "no_answer", "call_back"
@@ -28,8 +30,10 @@ OUTCOMES = {
     NO_ANSWER: N_("call|No answer"),
 }
 
-_CUSTOMERS = Query(
-    select(customer_table).where(mine(customer_table), among(customer_table.c.id, "ids"))
+_DUE_BY_NAME = Query(
+    select(call_tasks.c.customer_id)
+    .where(*tasks.IS_DUE, mine(customer_table), customer_table.c.id == call_tasks.c.customer_id)
+    .order_by(customer_table.c.sort_key, customer_table.c.id)
 )
 _earlier = conversations.alias("earlier")
 _latest_ids = (
@@ -52,20 +56,40 @@ class Call:
     last_conversation: Row | None
 
 
+class CallList:
+    """Whom to phone today. A sales rep gets their own customers."""
+
+    def __init__(self, tx: Tx) -> None:
+        self._tx, self._ids = tx, [id for (id,) in tx.all(_DUE_BY_NAME, today=tx.today)]
+        self._owed = dict.fromkeys(self._ids, (0, 0)) | {
+            id: (max(row.due, 0), row.balance) for id, row in owing.of(tx, self._ids).items()
+        }
+        self.count = len(self._ids)
+        self.due, self.balance = (sum(owed[n] for owed in self._owed.values()) for n in (0, 1))
+
+    def read(
+        self, order: str = "due", descending: bool = True, skip: int = 0, most: int | None = None
+    ) -> Iterator[Call]:
+        """By `due`, `balance` or `name`. Contacts and conversations are read for these alone."""
+        tx, owed = self._tx, self._owed
+        if order == "name":
+            ids = self._ids[::-1] if descending else self._ids
+        else:
+            key = owed.__getitem__ if order == "due" else lambda id: owed[id][::-1]
+            ids = sorted(self._ids, key=key, reverse=descending)
+        for batch in batches.in_order_of(tx, ids[skip : most and skip + most]):
+            shown = [customer.id for customer in batch]
+            task_of = {task.customer_id: task for task in tasks.open_of(tx, *shown)}
+            latest = {row.customer_id: row for row in tx.all(_LATEST, ids=shown)}
+            people = batches.contacts_of(tx, shown)
+            for id, customer in zip(shown, batch, strict=True):
+                (due, balance), contact = owed[id], _with_phone(people[id])
+                yield Call(task_of[id], customer, balance, due, contact, latest.get(id))
+
+
 def today(tx: Tx) -> list[Call]:
-    """The most overdue money first. A sales rep gets their own customers."""
-    due_tasks = [task for task in tasks.every_open(tx) if task.due_on <= tx.today]
-    ids = [task.customer_id for task in due_tasks]
-    owed, people = owing.of(tx, ids), plans.contacts_of(tx, ids)
-    names = {customer.id: customer for customer in tx.all(_CUSTOMERS, ids=ids)}
-    latest = {row.customer_id: row for row in tx.all(_LATEST, ids=ids)}
-    calls = []
-    for task in due_tasks:
-        id, row = task.customer_id, owed.get(task.customer_id)
-        balance, due = (row.balance, max(row.due, 0)) if row else (0, 0)
-        contact = _with_phone(people[id])
-        calls.append(Call(task, names[id], balance, due, contact, latest.get(id)))
-    return sorted(calls, key=lambda call: (-call.due, -call.balance, call.customer.sort_key))
+    """The most overdue money first."""
+    return list(CallList(tx).read())
 
 
 def _with_phone(people: Iterable[Row]) -> Row | None:
@@ -116,11 +140,11 @@ def _call_again(tx: Tx, customer_id: int, day: date) -> None:
 
 def whatsapp_link(tx: Tx, customer_id: int) -> str:
     """Opens the person's own WhatsApp with today's reminder typed in. It needs no account."""
-    customer, people = customers.get(tx, customer_id), plans.contacts_of(tx, [customer_id])
-    willing = [c for c in people[customer_id] if c.gets_whatsapp or c.gets_sms]
+    customer = customers.get(tx, customer_id)
+    willing = [c for c in contacts.of(tx, customer_id) if c.gets_whatsapp or c.gets_sms]
     if not (phones := [contact.phone for contact in willing if accounts.is_mobile(contact.phone)]):
         raise Refusal(_("{name} has no mobile number that takes messages.", name=customer.name))
-    if account := book.accounts(tx, tx.today, customer_id).get(customer_id):
+    if account := Book(tx, tx.today).account(customer_id):
         debts = planner.chaseable(account, tx.today, policy.current(tx).minimum)
         debts = [debt for debt in debts if debt.due <= tx.today] or debts
         if debts:

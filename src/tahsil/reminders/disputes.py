@@ -1,12 +1,14 @@
 """Disputes. The amount stays in the balance and the aging, and leaves the reminders."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import bindparam, select
 
-from tahsil.core.errors import Conflict, Refusal
+from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import share
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -25,6 +27,7 @@ OUTCOMES = {
 _open = select(disputes).where(mine(disputes), disputes.c.ended_at.is_(None))
 _OPEN = Query(_open.order_by(disputes.c.id))
 _OPEN_OF = Query(_open.where(disputes.c.customer_id == bindparam("customer")))
+_OF_INVOICES = Query(_open.where(among(disputes.c.invoice_id, "ids")))
 
 
 def of(tx: Tx, customer_id: int) -> list[Row]:
@@ -64,6 +67,29 @@ def open_dispute(
     return id
 
 
+def disputable(tx: Tx, customer_id: int, only_invoice_id: int | None) -> dict[int, str]:
+    """The numbers, by id, of the invoices that a payer's link lets them dispute."""
+    disputed = by_invoice(tx, customer_id)
+    if only_invoice_id is None:
+        debts = balances.open_items(tx, customer_id)
+    else:
+        debts = balances.of_documents(tx, [only_invoice_id])
+    return {
+        item.document_id: item.number
+        for item in debts
+        if item.amount and item.customer_id == customer_id
+        if not item.is_credit and item.document_id not in disputed
+    }
+
+
+def open_as_payer(
+    tx: Tx, allowed: Collection[int], invoice_id: int | None, reason: str, amount: int | None
+) -> int:
+    if invoice_id is None or invoice_id not in allowed:
+        raise NotFound(_("The record was not found."), field="invoice_id")
+    return open_dispute(tx, invoice_id, reason, amount)
+
+
 def end(tx: Tx, id: int, outcome: str) -> None:
     if outcome not in OUTCOMES:
         raise Refusal(_("Choose how the dispute ended."), field="outcome")
@@ -77,6 +103,10 @@ def end(tx: Tx, id: int, outcome: str) -> None:
 
 def by_invoice(tx: Tx, customer_id: int | None = None) -> dict[int, int]:
     return {dispute.invoice_id: dispute.amount for dispute in every_open(tx, customer_id)}
+
+
+def of_invoices(tx: Tx, invoice_ids: Iterable[int]) -> dict[int, int]:
+    return {row.invoice_id: row.amount for row in tx.all(_OF_INVOICES, ids=invoice_ids)}
 
 
 def lira_by_customer(tx: Tx) -> dict[int, int]:

@@ -1,5 +1,6 @@
 """Pausing the reminders of a customer or of one invoice."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from sqlalchemy import bindparam, or_, select
@@ -8,6 +9,7 @@ from tahsil.core.days import require_plausible
 from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.i18n import _
 from tahsil.customers import service as customers
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -15,19 +17,28 @@ from tahsil.ledger import balances
 from tahsil.reminders import policy
 from tahsil.reminders.tables import pauses
 
-_RUNNING = Query(
-    select(pauses)
-    .where(
-        mine(pauses),
-        pauses.c.ended_at.is_(None),
-        or_(pauses.c.through.is_(None), pauses.c.through >= bindparam("today")),
-    )
-    .order_by(pauses.c.id)
+# It takes the parameter `today`.
+IS_RUNNING = (
+    mine(pauses),
+    pauses.c.ended_at.is_(None),
+    or_(pauses.c.through.is_(None), pauses.c.through >= bindparam("today")),
 )
+_running = select(pauses).where(*IS_RUNNING)
+_OF_CUSTOMERS = Query(_running.where(among(pauses.c.customer_id, "ids")))
+_OF_INVOICES = Query(_running.where(among(pauses.c.invoice_id, "ids")))
 
 
-def running(tx: Tx) -> list[Row]:
-    return tx.all(_RUNNING, today=tx.today)
+def running(tx: Tx, customer_id: int) -> list[Row]:
+    return sorted(tx.all(_OF_CUSTOMERS, ids=[customer_id], today=tx.today), key=lambda row: row.id)
+
+
+def of_whole_accounts(tx: Tx, customer_ids: Iterable[int]) -> list[Row]:
+    found = tx.all(_OF_CUSTOMERS, ids=customer_ids, today=tx.today)
+    return [pause for pause in found if pause.invoice_id is None]
+
+
+def of_invoices(tx: Tx, invoice_ids: Iterable[int]) -> list[Row]:
+    return tx.all(_OF_INVOICES, ids=invoice_ids, today=tx.today)
 
 
 def of(tx: Tx, customer_id: int) -> list[Row]:

@@ -1,45 +1,34 @@
 """What will go out: the planner's reminders, each with its channel."""
 
 import hashlib
-from collections import defaultdict
+import heapq
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-
-from sqlalchemy import select
+from itertools import chain
+from typing import NamedTuple
 
 from tahsil.core.calendar import instant_at
 from tahsil.core.days import day_of, require_plausible
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
-from tahsil.customers.tables import contacts, customers
-from tahsil.db.functions import among
-from tahsil.db.query import Query, Row
-from tahsil.db.scope import mine
+from tahsil.customers import batches, contacts
+from tahsil.customers import service as customers
+from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.messaging import accounts, hours
 from tahsil.messaging.messages import Draft
-from tahsil.reminders import book, planner, policy, wording
-from tahsil.reminders.planner import Reminder, Step
+from tahsil.reminders import planner, policy, wording
+from tahsil.reminders.book import Book
+from tahsil.reminders.planner import Account, Reminder, Step
 
 CALL = "call"
 CHANNELS = accounts.LABELS | {CALL: N_("channel|Call")}
 PERIOD_MAX = timedelta(days=3 * 366)
-
-_NAMES = Query(
-    select(customers.c.id, customers.c.code, customers.c.name, customers.c.sort_key).where(
-        mine(customers), among(customers.c.id, "ids")
-    )
-)
-_CONTACTS = Query(
-    select(contacts)
-    .where(mine(contacts), among(contacts.c.customer_id, "ids"))
-    .order_by(contacts.c.id)
-)
+DAYS_SHOWN = 14
+_NEXT_WITHIN = timedelta(days=90)
 
 
-@dataclass(frozen=True, slots=True)
-class Planned:
+class Planned(NamedTuple):
     """A message or, with the channel `CALL`, a call task."""
 
     at: datetime
@@ -69,54 +58,88 @@ def route(step: Step, people: list[Row], usable: Collection[str]) -> tuple[str, 
     return None
 
 
-def contacts_of(tx: Tx, customer_ids: Iterable[int]) -> dict[int, list[Row]]:
-    people = defaultdict(list)
-    for contact in tx.all(_CONTACTS, ids=customer_ids):
-        people[contact.customer_id].append(contact)
-    return people
-
-
 def next_day(tx: Tx) -> date:
     return day_of(hours.calendar(tx).next_sending(tx.now))
 
 
+def period_shown(tx: Tx, start: date | None = None, end: date | None = None) -> tuple[date, date]:
+    start = start or next_day(tx)
+    return start, end or start + timedelta(DAYS_SHOWN - 1)
+
+
 def between(
-    tx: Tx,
-    start: date,
-    end: date,
-    *,
-    customer_id: int | None = None,
-    channels: Collection[str] | None = None,
+    tx: Tx, start: date, end: date, *, channels: Collection[str] | None = None
 ) -> list[Planned]:
     """What would go out if reminders were on, statements were fresh and nobody paid."""
-    require_plausible(start, "from")
-    require_plausible(end, "to")
-    if end < start:
-        raise Refusal(_("The period ends before it starts."), field="to")
-    if end - start > PERIOD_MAX:
-        raise Refusal(_("A plan covers at most three years."), field="to")
-    # What goes out between now and `start` is not listed, but it is not sent again either.
-    first, minimum = min(start, next_day(tx)), policy.current(tx).minimum
-    due = [
-        reminder
-        for account in book.accounts(tx, end, customer_id).values()
-        for reminder in planner.plan_days(account, first, end, minimum)
-        if reminder.day >= start
-    ]
-    planned = _routed(tx, due, accounts.set_up(tx) if channels is None else channels)
-    return sorted(planned, key=lambda each: (each.reminder.day, each.customer.sort_key))
+    return list(as_needed(tx, start, end, channels))
 
 
-def _routed(tx: Tx, due: list[Reminder], usable: Collection[str]) -> Iterator[Planned]:
-    ids, hour = {reminder.customer_id for reminder in due}, hours.calendar(tx).hour
-    names, people = {row.id: row for row in tx.all(_NAMES, ids=ids)}, contacts_of(tx, ids)
-    for reminder in due:
-        about = instant_at(reminder.day, hour), names[reminder.customer_id], reminder
-        way = route(reminder.step, people[reminder.customer_id], usable) if reminder.step else None
-        if way:
-            yield Planned(*about, *way)
-        if reminder.call or not way:
-            yield Planned(*about, CALL, [])
+def as_needed(
+    tx: Tx, start: date, end: date, channels: Collection[str] | None = None
+) -> Iterator[Planned]:
+    """The plan by day and then by name, worked out while it is read.
+
+    The first day's come as the customers are read, so a page does not wait for the whole book.
+    """
+    plan = _Plan(tx, start, end, channels)
+    opening, later = plan.calendar.sending_day_from(start), list[Iterable[Planned]]()
+    for batch in Book(tx, end).in_name_order():
+        begun = [
+            (customer, reminder, rest)
+            for customer, account in batch
+            if (reminder := next(rest := plan.reminders(account), None))
+        ]
+        people = batches.contacts_of(tx, [customer.id for customer, _first, _rest in begun])
+        for customer, reminder, rest in begun:
+            if reminder.day == opening:
+                yield from plan.routed(customer, people[customer.id], [reminder])
+            else:
+                rest = chain([reminder], rest)
+            if opening < end:
+                later.append(plan.routed(customer, people[customer.id], rest))
+    yield from heapq.merge(*later, key=lambda planned: planned.at)
+
+
+def of_customer(tx: Tx, customer: Row, start: date, end: date) -> Iterator[Planned]:
+    plan = _Plan(tx, start, end)
+    if account := Book(tx, end).account(customer.id):
+        yield from plan.routed(customer, contacts.of(tx, customer.id), plan.reminders(account))
+
+
+def next_of(tx: Tx, customer: Row) -> Planned | None:
+    start = next_day(tx)
+    return next(of_customer(tx, customer, start, start + _NEXT_WITHIN), None)
+
+
+class _Plan:
+    def __init__(
+        self, tx: Tx, start: date, end: date, channels: Collection[str] | None = None
+    ) -> None:
+        require_plausible(start, "from")
+        require_plausible(end, "to")
+        if end < start:
+            raise Refusal(_("The period ends before it starts."), field="to")
+        if end - start > PERIOD_MAX:
+            raise Refusal(_("A plan covers at most three years."), field="to")
+        self.start, self.end, self.calendar = start, end, hours.calendar(tx)
+        # What goes out between now and `start` is not listed, but it is not sent again either.
+        self._first, self._minimum = min(start, next_day(tx)), policy.current(tx).minimum
+        self._usable = accounts.set_up(tx) if channels is None else channels
+
+    def reminders(self, account: Account) -> Iterator[Reminder]:
+        due = planner.plan_days(account, self._first, self.end, self._minimum)
+        return (reminder for reminder in due if reminder.day >= self.start)
+
+    def routed(
+        self, customer: Row, people: list[Row], due: Iterable[Reminder]
+    ) -> Iterator[Planned]:
+        for reminder in due:
+            at = instant_at(reminder.day, self.calendar.hour)
+            way = route(reminder.step, people, self._usable) if reminder.step else None
+            if way:
+                yield Planned(at, customer, reminder, *way)
+            if reminder.call or not way:
+                yield Planned(at, customer, reminder, CALL, [])
 
 
 def draft_of(tx: Tx, planned: Planned) -> Draft | None:
@@ -124,19 +147,34 @@ def draft_of(tx: Tx, planned: Planned) -> Draft | None:
     reminder = planned.reminder
     if planned.channel == CALL or reminder.step is None:
         return None
-    about = tx.get(customers, planned.customer.id), reminder.step, reminder.debts, reminder.day
+    about = customers.get(tx, planned.customer.id), reminder.step, reminder.debts, reminder.day
     return wording.draft(tx, *about, planned.channel, planned.recipients)
 
 
-def fingerprint(planned: Iterable[Planned], day: date) -> str:
-    """Stands for what goes out on `day`, so that switching on can prove that it was seen."""
-    facts = [(p.customer.id, p.recipients, p.lira) for p in planned if p.reminder.day == day]
-    return hashlib.sha256(repr(sorted(facts)).encode()).hexdigest()[:16]
+class FirstDay(NamedTuple):
+    """What switching on would start with. `version` lets it prove that this was seen."""
+
+    day: date
+    messages: int
+    calls: int
+    version: str
 
 
-def switch_on(tx: Tx, seen: str) -> None:
+def first_day(tx: Tx, planned: Iterable[Planned] | None = None) -> FirstDay:
     day = next_day(tx)
-    if seen != fingerprint(between(tx, day, day), day):
+    planned = as_needed(tx, day, day) if planned is None else planned
+    facts = sorted((p.customer.id, p.recipients, p.lira) for p in planned if p.reminder.day == day)
+    calls = sum(not recipients for _id, recipients, _lira in facts)
+    version = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    return FirstDay(day, len(facts) - calls, calls, version)
+
+
+def require_seen(tx: Tx, version: str) -> None:
+    """Ask before switching on, and outside the writer: it plans the whole book."""
+    if version != first_day(tx).version:
         raise Conflict(_("What would go out has changed. Look at the list again, then switch on."))
-    policy.change(tx, is_on=True)
-    policy.wake(tx)
+
+
+def assumes_every_channel(tx: Tx) -> bool:
+    """A company that has set nothing up would otherwise see only calls in its plan."""
+    return not (accounts.set_up(tx) or policy.current(tx).is_on)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tahsil.companies import settings
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.money import AMOUNT_MAX
 from tahsil.db.transaction import Tx
 from tahsil.jobs import outbox
@@ -45,6 +46,11 @@ def set_minimum(tx: Tx, minimum: int) -> None:
     change(tx, minimum=minimum)
 
 
+def switch_on(tx: Tx) -> None:
+    change(tx, is_on=True)
+    wake(tx)
+
+
 def switch_off(tx: Tx) -> None:
     change(tx, is_on=False)
 
@@ -56,7 +62,4 @@ def release(tx: Tx) -> None:
 
 
 def checked_note(text: str, field: str = "note") -> str:
-    if len(text) > NOTE_LENGTH_MAX:
-        message = _("This may have at most {limit} characters.", limit=NOTE_LENGTH_MAX)
-        raise Refusal(message, field=field)
-    return text.replace("\0", "").strip()
+    return at_most(NOTE_LENGTH_MAX, text, field).replace("\0", "").strip()

@@ -1,6 +1,6 @@
 """Promises to pay. One holds reminders through its day, and is then judged by what came in."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from sqlalchemy import and_, bindparam, or_, select
@@ -17,7 +17,7 @@ from tahsil.ledger import journal
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
 from tahsil.messaging import webhooks
-from tahsil.reminders import owing, policy, tasks
+from tahsil.reminders import bank_news, owing, policy, tasks
 from tahsil.reminders.tables import promises
 
 OPEN, KEPT, BROKEN, WITHDRAWN = "open", "kept", "broken", "withdrawn"
@@ -38,6 +38,7 @@ _RECEIVED = Query(
     .where(
         mine(items),
         items.c.customer_id == bindparam("customer"),
+        or_(items.c.settled_on.is_(None), items.c.settled_on >= bindparam("since")),
         lines.c.booked_on >= bindparam("since"),
         lines.c.entry_id > bindparam("promise"),
         or_(lines.c.role == Role.CREDIT.value, lines.c.source_id.is_not(None)),
@@ -98,18 +99,25 @@ def withdraw(tx: Tx, id: int) -> None:
     tx.update(promises, {"id": tx.get(promises, id).id, "state": OPEN}, state=WITHDRAWN)
 
 
-def still_to_come(tx: Tx, promise: Row) -> int:
-    facts = {"customer": promise.customer_id, "since": day_of(promise.created_at)}
-    received: int = tx.scalar(_RECEIVED, promise=promise.id, **facts)
-    return max(min(promise.lira - received, owing.balance(tx, promise.customer_id)), 0)
+def open_of(tx: Tx, customer_id: int) -> Row | None:
+    return tx.find(promises, customer_id=customer_id, state=OPEN)
 
 
-def judge(tx: Tx, undecided: Collection[int] = ()) -> None:
-    """Settle the promises whose day has passed. The `undecided` customers may have paid unseen."""
-    for promise in every_open(tx):
-        if promise.day >= tx.today:
-            continue
-        if not still_to_come(tx, promise):
+def _still_to_come(tx: Tx, made: Sequence[Row]) -> Iterator[tuple[Row, int]]:
+    owed = owing.of(tx, [promise.customer_id for promise in made])
+    for promise in made:
+        facts = {"customer": promise.customer_id, "since": day_of(promise.created_at)}
+        received: int = tx.scalar(_RECEIVED, promise=promise.id, **facts)
+        balance = owed[promise.customer_id].balance if promise.customer_id in owed else 0
+        yield promise, max(min(promise.lira - received, balance), 0)
+
+
+def judge(tx: Tx) -> None:
+    """Settle the promises whose day has passed, but for those who may have paid unseen."""
+    passed = [promise for promise in every_open(tx) if promise.day < tx.today]
+    undecided = bank_news.likely_payers(tx, [promise.customer_id for promise in passed])
+    for promise, lira in _still_to_come(tx, passed):
+        if not lira:
             tx.update(promises, promise.id, state=KEPT)
         elif promise.customer_id not in undecided:
             tx.update(promises, promise.id, state=BROKEN)
@@ -119,12 +127,11 @@ def judge(tx: Tx, undecided: Collection[int] = ()) -> None:
 
 
 def for_forecast(tx: Tx) -> Iterator[tuple[int, date, int]]:
-    for promise in every_open(tx):
-        if promise.day >= tx.today and (lira := still_to_come(tx, promise)):
-            yield promise.customer_id, promise.day, lira
+    coming = [promise for promise in every_open(tx) if promise.day >= tx.today]
+    return ((each.customer_id, each.day, lira) for each, lira in _still_to_come(tx, coming) if lira)
 
 
 def is_made_good(tx: Tx, task: Row) -> bool:
     """Whether the broken promise behind a call task has been paid since."""
     broken = tx.find_all(promises, customer_id=task.customer_id, state=BROKEN)
-    return bool(broken) and not still_to_come(tx, broken[-1])
+    return any(not lira for _promise, lira in _still_to_come(tx, broken[-1:]))

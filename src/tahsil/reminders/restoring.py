@@ -6,7 +6,8 @@ from tahsil.db.transaction import Tx
 from tahsil.jobs.tables import outbox
 from tahsil.messaging import messages, postings, staff
 from tahsil.messaging.tables import messages as message_table
-from tahsil.reminders import book, planner, policy
+from tahsil.reminders import planner, policy
+from tahsil.reminders.book import Book
 from tahsil.reminders.tables import progress
 
 
@@ -19,8 +20,9 @@ def after_restore(tx: Tx, _backed_up_at: datetime) -> None:
     rules = policy.current(tx)
     if not rules.is_on:
         return
-    for account in book.accounts(tx, tx.today).values():
-        reminder = planner.plan_day(account, tx.today, rules.minimum)
-        for item_id, step in reminder.reached.items() if reminder else ():
-            tx.put(progress, item_id=item_id, step=step, day=tx.today)
+    for batch in Book(tx, tx.today).in_name_order():
+        for _customer, account in batch:
+            reminder = planner.plan_day(account, tx.today, rules.minimum)
+            for item_id, step in reminder.reached.items() if reminder else ():
+                tx.put(progress, item_id=item_id, step=step, day=tx.today)
     policy.switch_off(tx)

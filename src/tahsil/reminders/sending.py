@@ -29,7 +29,8 @@ from tahsil.messaging.channels.outcomes import (
     Unreachable,
 )
 from tahsil.messaging.tables import messages as message_table
-from tahsil.reminders import bank_news, book, planner, plans, policy, tasks, wording
+from tahsil.reminders import bank_news, planner, plans, policy, tasks, wording
+from tahsil.reminders.book import Book
 from tahsil.reminders.planner import Reminder
 from tahsil.reminders.tables import progress, reminded_items, reminders
 
@@ -117,7 +118,7 @@ def begin(tx: Tx, customer_id: int) -> Underway | None:
 
 def _planned(tx: Tx, customer_id: int) -> Reminder | None:
     rules = policy.current(tx)
-    account = book.accounts(tx, tx.today, customer_id).get(customer_id) if rules.is_on else None
+    account = Book(tx, tx.today).account(customer_id) if rules.is_on else None
     if account is None:
         return None
     stale = bank_news.stale_statement(tx) is not None

@@ -1,16 +1,22 @@
 """A company's sequences, and which one each customer follows."""
 
+from collections import Counter
+from collections.abc import Collection
 from collections.abc import Sequence as Listed
 from dataclasses import dataclass
 
 import msgspec
+from sqlalchemy import func, select
 
 from tahsil.companies import audit
 from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.i18n import LANGUAGES, N_, _
 from tahsil.core.text import tidy
 from tahsil.customers import service as customers
+from tahsil.db.functions import among
 from tahsil.db.ids import new_id
+from tahsil.db.query import Query
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.reminders import templates
 from tahsil.reminders.planner import Step
@@ -19,6 +25,17 @@ from tahsil.reminders.tables import followers, sequences
 DEFAULT_STEPS = (Step(-3), Step(0), Step(7), Step(14, escalate=True))
 OFFSETS = range(-60, 366)
 STEPS_MAX, SEQUENCES_MAX, NAME_LENGTH_MAX = 12, 20, 80
+
+_FOLLOWED = Query(
+    select(followers.c.customer_id, followers.c.sequence_id).where(
+        mine(followers), among(followers.c.customer_id, "ids")
+    )
+)
+_FOLLOWER_COUNTS = Query(
+    select(followers.c.sequence_id, func.count())
+    .where(mine(followers))
+    .group_by(followers.c.sequence_id)
+)
 
 
 @dataclass(frozen=True)
@@ -97,8 +114,18 @@ def remove(tx: Tx, id: int) -> None:
 
 
 def followed_by(tx: Tx, customer_id: int) -> int | None:
-    row = tx.find(followers, customer_id=customer_id)
-    return row.sequence_id if row else default_id(tx)
+    return followed_by_each(tx, [customer_id]).get(customer_id)
+
+
+def followed_by_each(tx: Tx, customer_ids: Collection[int]) -> dict[int, int]:
+    """Those who are never reminded are left out."""
+    chosen = dict.fromkeys(customer_ids, default_id(tx)) | dict(tx.all(_FOLLOWED, ids=customer_ids))
+    return {id: sequence_id for id, sequence_id in chosen.items() if sequence_id is not None}
+
+
+def count_followers(tx: Tx) -> Counter[int | None]:
+    """Of every sequence but the default one."""
+    return Counter(dict(tx.all(_FOLLOWER_COUNTS)))
 
 
 def follow(tx: Tx, customer_id: int, sequence_id: int | None) -> None:

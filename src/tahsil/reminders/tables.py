@@ -61,6 +61,7 @@ pauses = tenant_table(
     refers("customer_id", "customers"),
     refers("invoice_id", "invoices"),
     index("pauses_customer", "customer_id"),
+    index("pauses_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
 )
 
 disputes = tenant_table(
@@ -92,7 +93,7 @@ promises = tenant_table(
     instant("created_at"),
     refers("customer_id", "customers"),
     index("promises_customer", "customer_id"),
-    index("promises_state", "state"),
+    index("promises_state", "state", "id"),
 )
 
 call_tasks = tenant_table(
@@ -106,6 +107,7 @@ call_tasks = tenant_table(
     refers("customer_id", "customers"),
     index("call_tasks_customer", "customer_id", "closed_on"),
     index("call_tasks_open", "customer_id", unique=True, where="closed_on IS NULL"),
+    index("call_tasks_due", "closed_on", "due_on", "customer_id"),
 )
 
 conversations = tenant_table(

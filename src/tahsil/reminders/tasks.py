@@ -3,7 +3,7 @@
 from sqlalchemy import bindparam, func, select, update
 
 from tahsil.core.i18n import N_
-from tahsil.db.functions import among
+from tahsil.db.functions import among, count_up_to
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -25,7 +25,9 @@ REASONS = {
 _is_open = (mine(call_tasks), call_tasks.c.closed_on.is_(None))
 _OPEN = Query(select(call_tasks).where(*_is_open))
 _OPEN_OF = Query(select(call_tasks).where(*_is_open, among(call_tasks.c.customer_id, "ids")))
-_DUE_COUNT = Query(select(func.count()).where(*_is_open, call_tasks.c.due_on <= bindparam("today")))
+IS_DUE = (*_is_open, call_tasks.c.due_on <= bindparam("today"))
+_DUE_COUNT = Query(count_up_to(select(call_tasks.c.customer_id).where(*IS_DUE)))
+_ALL_DUE_COUNT = Query(select(func.count()).where(*IS_DUE))
 _CLOSE = Query(
     update(call_tasks)
     .where(*_is_open, call_tasks.c.customer_id == bindparam("customer"))
@@ -42,6 +44,10 @@ def open_of(tx: Tx, *customer_ids: int) -> list[Row]:
 
 
 def count_due(tx: Tx) -> int:
+    return int(tx.scalar(_ALL_DUE_COUNT, today=tx.today))
+
+
+def count_for_badge(tx: Tx) -> int:
     return int(tx.scalar(_DUE_COUNT, today=tx.today))
 
 

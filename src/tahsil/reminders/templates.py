@@ -8,6 +8,7 @@ import msgspec
 
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import N_, _, speaking
+from tahsil.core.lengths import at_most
 from tahsil.core.text import compact
 
 # Each field has a Turkish name too, and either works in any template.
@@ -43,9 +44,7 @@ def check(template: Template) -> None:
         text: str = getattr(template, part)
         if not text.strip():
             raise Refusal(_("A message cannot be empty."), field=part)
-        if len(text) > length_max:
-            message = _("This may have at most {limit} characters.", limit=length_max)
-            raise Refusal(message, field=part)
+        at_most(length_max, text, part)
         for name in _FIELD.findall(text):
             if compact(name) not in _BY_NAME:
                 raise Refusal(_unknown_field(name), field=part)

@@ -37,7 +37,7 @@ async def wake(job: Job) -> None:
 def tidy_up(tx: Tx) -> None:
     hours.require_open(tx)
     if (stale := bank_news.stale_statement(tx)) is None:
-        promises.judge(tx, bank_news.likely_payers(tx))
+        promises.judge(tx)
     elif policy.current(tx).is_on and policy.current(tx).warned_about != stale:
         policy.change(tx, warned_about=stale)
         _tell_managers(tx, stale)

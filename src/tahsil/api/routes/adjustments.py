@@ -1,12 +1,14 @@
 from datetime import date
 from decimal import Decimal
+from itertools import islice
 
 import msgspec
 
 from tahsil.adjustments import doubtful, late_charges, late_rates, lateness, merging, transfers
-from tahsil.api.routing import Created, route
+from tahsil.api.routing import Created, Cursor, Limit, Page, after, page_of, route
 from tahsil.core.days import FIRST_DAY, require_plausible
 from tahsil.core.money import LIRA
+from tahsil.customers import batches
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -138,15 +140,17 @@ def _debt(row: Row) -> DoubtfulDebt:
 @route("GET", "/late-rates", Permission.READ_COMPANY)
 def rates(tx: Tx) -> list[StoredLateRate]:
     """List the yearly rates of vade farkı."""
+    rows = late_rates.every(tx)
+    named = batches.by_id(tx, [row.agreed_with_id for row in rows if row.agreed_with_id])
     return [
         StoredLateRate(
             row.since,
             row.percent,
             row.currency,
-            row.agreed_with_id and customers.get(tx, row.agreed_with_id).code,
+            row.agreed_with_id and named[row.agreed_with_id].code,
             id=str(row.id),
         )
-        for row in late_rates.every(tx)
+        for row in rows
     ]
 
 
@@ -165,20 +169,32 @@ def remove_rate(tx: Tx, id: str) -> None:
 
 @route("GET", "/late-charges", Permission.READ_COMPANY)
 def proposals(
-    tx: Tx, through: date | None = None, since: date = FIRST_DAY, customer: str | None = None
-) -> list[LateChargeProposal]:
-    """Propose vade farkı, slice by slice, over the invoices unpaid on or after `since`."""
+    tx: Tx,
+    through: date | None = None,
+    since: date = FIRST_DAY,
+    customer: str | None = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Page[LateChargeProposal]:
+    """Propose vade farkı, slice by slice, over the invoices unpaid on or after `since`.
+
+    By name. `limit` counts customers, and each has one proposal for each currency.
+    """
     require_plausible(through := through or tx.today, "through")
-    return [
+    chosen = (
+        [[customers.by_code(tx, customer)]]
+        if customer
+        else batches.in_name_order(tx, after(cursor))
+    )
+    found = list(islice(lateness.proposals_to(tx, through, since, chosen), limit + 1))
+    items = [
         LateChargeProposal(
-            customers.get(tx, each.customer_id).code,
-            each.currency,
-            through,
-            each.interest,
-            [_slice(late) for late in each.slices],
+            debtor.code, each.currency, through, each.interest, list(map(_slice, each.slices))
         )
-        for each in lateness.proposals(tx, through, since, _id_of(tx, customer))
+        for debtor, own in found[:limit]
+        for each in own
     ]
+    return Page(items, str(found[limit - 1][0].id) if len(found) > limit else None)
 
 
 def _slice(late: lateness.LateSlice) -> InterestSlice:
@@ -205,14 +221,15 @@ def decide(tx: Tx, data: LateChargeDecision) -> Created:
 
 
 @route("GET", "/late-charges/decisions", Permission.READ_COMPANY)
-def decisions(tx: Tx) -> list[DecidedLateCharge]:
-    """List the proposals that were invoiced or waived, newest first."""
-    return [
+def decisions(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[DecidedLateCharge]:
+    """List the proposals that were invoiced or waived, oldest first."""
+    found = [
         DecidedLateCharge(
             str(row.id), row.customer_code, row.currency, row.through, row.interest, row.number
         )
-        for row in late_charges.decisions(tx)
+        for row in late_charges.DECISIONS.after(tx, after(cursor), limit + 1)
     ]
+    return page_of(found, limit)
 
 
 @route("DELETE", "/late-charges/decisions/{id:str}", Permission.MANAGE, status=204)
@@ -222,9 +239,9 @@ def withdraw_waiver(tx: Tx, id: str) -> None:
 
 
 @route("GET", "/doubtful-debts", Permission.READ_COMPANY)
-def debts(tx: Tx) -> list[DoubtfulDebt]:
+def debts(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[DoubtfulDebt]:
     """List doubtful debts. A recovery is a payment that names the invoice."""
-    return [_debt(row) for row in doubtful.cases(tx)]
+    return page_of(list(map(_debt, doubtful.CASES.after(tx, after(cursor), limit + 1))), limit)
 
 
 @route("POST", "/doubtful-debts", Permission.MANAGE, moves_money=True, status=201)
@@ -265,15 +282,16 @@ def restore(tx: Tx, id: str) -> DoubtfulDebt:
 
 
 @route("GET", "/transfers", Permission.READ_COMPANY)
-def every_transfer(tx: Tx) -> list[Transfer]:
-    """List virmans and nettings, newest first."""
-    return [
+def every_transfer(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[Transfer]:
+    """List virmans and nettings, oldest first."""
+    found = [
         Transfer(
             str(row.id), row.number, transfers.kind_of(row), row.customer_code, row.to_code,
             row.currency, row.amount, row.day, row.reversed_on,
         )
-        for row in transfers.every(tx)
+        for row in transfers.EVERY.after(tx, after(cursor), limit + 1)
     ]  # fmt: skip
+    return page_of(found, limit)
 
 
 @route("POST", "/transfers", Permission.MANAGE, moves_money=True, status=201)

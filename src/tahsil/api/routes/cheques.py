@@ -1,13 +1,12 @@
-from dataclasses import asdict
 from datetime import date
 from decimal import Decimal
+from itertools import islice
 
 import msgspec
 
 from tahsil.api.routing import Cursor, Limit, Page, after, page_of, route
 from tahsil.cheques import history, portfolio, receiving, risk, searching, steps
 from tahsil.cheques.details import Details
-from tahsil.cheques.maturity import average_maturity
 from tahsil.cheques.states import Kind, State, Step
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
@@ -85,6 +84,7 @@ class Moved(msgspec.Struct):
 
 
 class CustomerRisk(msgspec.Struct):
+    id: str  # the customer's
     customer: str
     name: str
     open: int
@@ -106,8 +106,7 @@ def _cheque(tx: Tx, row: Row) -> Cheque:
 
 def _bordro(tx: Tx, id: int) -> Bordro:
     found, listed = portfolio.bordro(tx, id)
-    standing = [row for row in listed if not row.is_undone]
-    average = average_maturity((row.maturity, row.lira) for row in standing)
+    standing, average = portfolio.standing(listed)
     cheques = [_cheque(tx, row) for row in standing]
     return Bordro(str(id), found.number, found.step, average, found.invoices_due_on, cheques)
 
@@ -130,10 +129,8 @@ def every(
     """
     customer_id = customers.by_code(tx, customer).id if customer else None
     state = str(status) if status else searching.ANY_STATE if any_status else None
-    wanted = searching.Filter(
-        state, None, customer_id, maturing_from, maturing_until, as_of, None, after(cursor)
-    )
-    rows = searching.rows(tx, wanted, "id", False, 0, limit + 1)
+    wanted = searching.Filter(state, None, customer_id, maturing_from, maturing_until, as_of)
+    rows = searching.pages(wanted).after(tx, after(cursor), limit + 1, **wanted.values())
     return page_of([_cheque(tx, row) for row in rows], limit)
 
 
@@ -192,10 +189,13 @@ def undo(tx: Tx, id: str) -> Cheque:
 
 
 @route("GET", "/risk", Permission.READ)
-def risks(tx: Tx, over_limit: bool = False) -> list[CustomerRisk]:
-    """List each customer's risk against their limit, in kuruş."""
-    return [
-        CustomerRisk(customer.code, customer.name, **asdict(own), total=own.total, room=own.room)
-        for customer, own in risk.of_everyone(tx)
-        if not over_limit or (own.room or 0) < 0
-    ]
+def risks(
+    tx: Tx, over_limit: bool = False, cursor: Cursor = None, limit: Limit = 100
+) -> Page[CustomerRisk]:
+    """List each customer's risk against their limit, in kuruş, by name."""
+    found = (
+        CustomerRisk(str(c.id), c.code, c.name, **own._asdict(), total=own.total, room=own.room)
+        for c, own in risk.by_name(tx, after(cursor))
+        if own.is_over or not over_limit
+    )
+    return page_of(list(islice(found, limit + 1)), limit)

@@ -4,7 +4,8 @@ from decimal import Decimal
 import msgspec
 
 from tahsil.adjustments import exchange, revaluation
-from tahsil.api.routing import Created, route
+from tahsil.api.routing import Created, Cursor, Limit, Page, after, page_of, route
+from tahsil.customers import batches
 from tahsil.customers import service as customers
 from tahsil.db.transaction import Tx
 from tahsil.people.roles import Permission
@@ -87,18 +88,18 @@ def set_rate(tx: Tx, data: NewRate) -> list[ExchangeRate]:
 @route("POST", "/rates/fetch", Permission.RECORD_PAYMENTS)
 async def fetch(call: Call, data: RateDay) -> list[ExchangeRate]:
     """Fetch a day's rates from TCMB. Typed ones stay as they are."""
-    await call.read(lambda tx: fetching.require_fetchable(tx, data.day))
-    bulletin = await fetching.download(data.day)
-    await call.write(lambda tx: rates.store_bulletin(tx, data.day, bulletin.day, bulletin.rates))
+    await fetching.fetch(call.read, call.write, data.day)
     return await call.read(lambda tx: _of_day(tx, data.day))
 
 
 @route("GET", "/exchange-differences", Permission.READ_COMPANY)
-def differences(tx: Tx) -> list[Difference]:
+def differences(tx: Tx, customer: str | None = None) -> list[Difference]:
     """List the kur farkı still to invoice, in kuruş."""
+    found = exchange.pending(tx, customers.by_code(tx, customer).id if customer else None)
+    owners = batches.by_id(tx, [each.customer_id for each in found])
     return [
-        Difference(customers.get(tx, each.customer_id).code, sale.number, each.is_gain, amount)
-        for each in exchange.pending(tx)
+        Difference(owners[each.customer_id].code, sale.number, each.is_gain, amount)
+        for each in found
         for sale, amount in each.sales
     ]
 
@@ -114,15 +115,18 @@ def dismiss(tx: Tx, data: DismissedDifference) -> Created:
 
 
 @route("GET", "/exchange-invoices", Permission.READ_COMPANY)
-def every_invoice(tx: Tx) -> list[RecordedExchangeInvoice]:
-    """List the kur farkı invoices, typed and imported, newest first."""
-    return [
+def every_invoice(
+    tx: Tx, cursor: Cursor = None, limit: Limit = 100
+) -> Page[RecordedExchangeInvoice]:
+    """List the kur farkı invoices, typed and imported, oldest first."""
+    found = [
         RecordedExchangeInvoice(
             row.issued_on, str(row.id), row.customer_code, row.is_gain,
             row.number, row.payable, row.vat, row.is_cancelled,
         )
-        for row in exchange.recorded(tx)
+        for row in exchange.RECORDED.after(tx, after(cursor), limit + 1)
     ]  # fmt: skip
+    return page_of(found, limit)
 
 
 @route("POST", "/exchange-invoices", Permission.RECORD_PAYMENTS, moves_money=True, status=201)

@@ -3,8 +3,7 @@ from typing import Literal
 
 import msgspec
 
-from tahsil import config
-from tahsil.api.routing import route
+from tahsil.api.routing import Cursor, Limit, Page, after, page_of, route
 from tahsil.companies import service as companies
 from tahsil.core.days import require_plausible
 from tahsil.customers import service as customers
@@ -100,8 +99,7 @@ def unlock(tx: Tx, data: Unlock) -> Locked:
 @route("POST", "/mailings", Permission.LOCK, status=202)
 async def start_mailing(call: Call, data: NewMailing) -> Mailing:
     """Send statements, or mutabakat letters, to every customer, in the background."""
-    chosen = await call.read(lambda tx: mailings.audience(tx, data.kind, data.as_of))
-    id = await call.write(lambda tx: mailings.start(tx, data.kind, data.as_of, chosen, data.first))
+    id = await mailings.send_to_all(call.read, call.write, data.kind, data.as_of, data.first)
     return await call.read(lambda tx: mailing(tx, str(id)))
 
 
@@ -109,15 +107,19 @@ async def start_mailing(call: Call, data: NewMailing) -> Mailing:
 def mailing(tx: Tx, id: str) -> Mailing:
     """See how far a mailing has come."""
     row = mailings.progress(tx, parse_id(id))
-    skipped = {each.code: each.problem for each in mailings.skipped(tx, row.id)}
+    left_out = mailings.SKIPPED.read(tx, "problem", False, 0, None, id=row.id)
+    skipped = {each.code: each.problem for each in left_out}
     return Mailing(str(row.id), row.kind, row.as_of, row.total, row.done, skipped)
 
 
 @route("GET", "/letters", Permission.READ_COMPANY)
-def every_letter(tx: Tx, as_of: date | None = None) -> list[Letter]:
+def every_letter(
+    tx: Tx, as_of: date | None = None, cursor: Cursor = None, limit: Limit = 100
+) -> Page[Letter]:
     """List the mutabakat letters of a day, with their answers: by default, last month's end."""
-    rows = letters.every(tx, as_of or checklist.last_month_end(tx.today))
-    return [_letter(row, row.customer_code) for row in rows]
+    day = as_of or checklist.last_month_end(tx.today)
+    rows = letters.pages(by_day=True, every=True).after(tx, after(cursor), limit + 1, day=day)
+    return page_of([_letter(row, row.customer_code) for row in rows], limit)
 
 
 @route("POST", "/letters", Permission.LOCK, status=201)
@@ -125,8 +127,7 @@ def create_letter(tx: Tx, data: NewLetter) -> Letter:
     """Make a mutabakat letter without mailing it. `url` is where the customer answers."""
     customer = customers.by_code(tx, data.customer)
     id = letters.create(tx, customer.id, letters.period_through(tx, data.as_of, data.first))
-    url = (config.public_url() or "") + letters.path(tx, id)
-    return _letter(letters.get(tx, id), customer.code, url)
+    return _letter(letters.get(tx, id), customer.code, letters.link(tx, id))
 
 
 @route("POST", "/letters/{id:str}/answer", Permission.LOCK)
@@ -147,8 +148,7 @@ def one_letter(tx: Tx, id: str) -> Letter:
 @route("POST", "/letters/{id:str}/send", Permission.LOCK, status=202)
 async def send_letter(call: Call, id: str) -> Letter:
     """Mail an unanswered letter to its customer."""
-    mail = await call.read(lambda tx: mailings.letter_mail(tx, parse_id(id)))
-    await call.write(lambda tx: mailings.send_letter(tx, parse_id(id), mail))
+    await mailings.send_letter(call.read, call.write, parse_id(id))
     return await call.read(lambda tx: one_letter(tx, id))
 
 

@@ -12,7 +12,7 @@ from tahsil.db.transaction import Tx
 from tahsil.invoices import service as invoices
 from tahsil.messaging import documents, log
 from tahsil.people.roles import Permission
-from tahsil.reminders import calls, disputes, pauses, plans, promises, sequences
+from tahsil.reminders import calls, disputes, holds, pauses, plans, promises, sequences
 from tahsil.reminders.planner import Step
 from tahsil.serving.calls import parse_id
 
@@ -115,9 +115,8 @@ def plan(
     end: Annotated[date, QueryParameter(name="to")],
 ) -> Plan:
     """What would go out if reminders were on, statements were fresh and nobody paid."""
-    return Plan(
-        [msgspec.convert(each.as_json(), Planned) for each in plans.between(tx, start, end)]
-    )
+    planned = plans.as_needed(tx, start, end)
+    return Plan([msgspec.convert(each.as_json(), Planned) for each in planned])
 
 
 @route("GET", "/reminders/sequences", Permission.READ)
@@ -150,12 +149,14 @@ def follow(tx: Tx, data: Following) -> Following:
 
 
 @route("GET", "/reminders/calls", Permission.READ)
-def call_list(tx: Tx) -> list[CallTask]:
+def call_list(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[CallTask]:
     """Whom to phone today, the most overdue money first."""
-    return [
+    due, skip = calls.CallList(tx), after(cursor)
+    found = [
         CallTask(c.customer.code, c.task.reason, c.due, c.balance, c.contact and c.contact.phone)
-        for c in calls.today(tx)
+        for c in due.read(skip=skip, most=limit)
     ]
+    return Page(found, str(skip + limit) if skip + limit < due.count else None)
 
 
 @route("POST", "/reminders/calls", Permission.NOTE, status=201)
@@ -166,27 +167,13 @@ def log_call(tx: Tx, data: NewCall) -> Created:
 
 
 @route("GET", "/reminders/holds", Permission.READ)
-def holds(tx: Tx) -> list[Hold]:
-    """The pauses, promises and disputes that are holding reminders back."""
-
-    def names(customer_id: int, invoice_id: int | None = None) -> tuple[str, str | None]:
-        number = invoices.get(tx, invoice_id).number if invoice_id else None
-        return customers.get(tx, customer_id).code, number
-
-    return [
-        *(
-            Hold(str(row.id), "pause", *names(row.customer_id, row.invoice_id), None, row.through)
-            for row in pauses.running(tx)
-        ),
-        *(
-            Hold(str(row.id), "promise", *names(row.customer_id), row.lira, row.day)
-            for row in promises.every_open(tx)
-        ),
-        *(
-            Hold(str(row.id), "dispute", *names(row.customer_id, row.invoice_id), row.amount, None)
-            for row in disputes.every_open(tx)
-        ),
+def every_hold(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[Hold]:
+    """The pauses, promises and disputes that are holding reminders back, oldest first."""
+    found = [
+        Hold(str(each.id), each.kind, each.customer_code, each.number, each.amount, each.through)
+        for each in holds.after(tx, after(cursor), limit + 1)
     ]
+    return page_of(found, limit)
 
 
 @route("POST", "/reminders/promises", Permission.NOTE, status=201)
@@ -229,7 +216,7 @@ def end_dispute(tx: Tx, id: int, data: Ending) -> Created:
 @route("GET", "/messages", Permission.READ)
 def every_message(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[Message]:
     """List what was sent, oldest first. For a sandbox company this is the inbox."""
-    rows = log.after(tx, after(cursor), limit + 1)
+    rows = log.pages().after(tx, after(cursor), limit + 1)
     named = (row._asdict() | {"id": str(row.id), "customer": row.code} for row in rows)
     return page_of([msgspec.convert(row, Message) for row in named], limit)
 

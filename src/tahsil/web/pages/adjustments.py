@@ -13,6 +13,7 @@ from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA, format_money
 from tahsil.db.query import Row
 from tahsil.files.table import Kind
+from tahsil.invoices import typed_numbers
 from tahsil.ledger import balances
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import Item
@@ -22,13 +23,11 @@ from tahsil.web import slots
 from tahsil.web.drawer import (
     CURRENCY_OPTIONS,
     CUSTOMER,
-    by_currency,
     chosen_customer,
-    sums,
-    typed_invoices,
+    paged,
 )
 from tahsil.web.forms import Amount
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import Column, Totals
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
@@ -88,12 +87,18 @@ def cases(visit: Visit) -> View:
         Column("moved_on", N_("Moved on"), Kind.DAY, sortable=True, css="wide-only"),
         Column("reason", N_("Reason"), note=lambda row: row.evidence, css="wide-only"),
         Column("evidence", N_("Case file"), on_screen=False),
-        Column("amount", N_("Still doubtful"), Kind.AMOUNT, sortable=True),
-        Column("provision", N_("Provision"), Kind.MONEY, sortable=True, css="wide-only"),
+        Column("amount", N_("Still doubtful"), Kind.AMOUNT, sortable=True, total=True),
+        Column(
+            "provision", N_("Provision"), Kind.MONEY, sortable=True, total=True, css="wide-only"
+        ),
     ]
-    rows = doubtful.cases(visit.tx)
-    totals = sums(rows, "provision") | {"amount": by_currency(rows, "amount")}
-    listing = Listing(_("Doubtful debts"), columns, rows, totals=totals, sort="-moved_on")
+
+    def totals() -> Totals:
+        amounts, provision = doubtful.totals(visit.tx)
+        return {"amount": amounts, "provision": provision}
+
+    title = _("Doubtful debts")
+    listing = paged(visit, title, columns, doubtful.CASES, totals=totals, sort="-moved_on")
     return View("adjustments/doubtful.html", listing=listing)
 
 
@@ -179,7 +184,7 @@ def transfer_list(visit: Visit) -> View:
         Column("reversed_on", N_("transfer|Reversed"), Kind.DAY, on_screen=False),
         Column("actions", "", custom=True),
     ]
-    listing = Listing(_("Virman and netting"), columns, transfers.every(visit.tx), sort="-day")
+    listing = paged(visit, _("Virman and netting"), columns, transfers.EVERY, sort="-day")
     return View("adjustments/transfers.html", listing=listing)
 
 
@@ -191,7 +196,7 @@ def new_transfer(visit: Visit) -> View:
 
 @action("/transfers/new", Permission.MANAGE)
 def transfer(visit: Visit, form: Transfer) -> Done:
-    named = typed_invoices(visit.tx, form.customer_id, form.invoices)
+    named = typed_numbers.named_in(visit.tx, form.customer_id, form.invoices)
     part = transfers.Part(form.customer_id, form.amount, form.day, form.currency, named, form.note)
     id = transfers.make(visit.tx, form.kind, part, form.to_customer)
     text = _("{amount} was moved.", amount=format_money(form.amount, form.currency))

@@ -5,16 +5,17 @@ from decimal import Decimal
 
 import msgspec
 
-from tahsil.cheques import history, portfolio, receiving, steps
+from tahsil.cheques import portfolio, receiving, steps
 from tahsil.cheques.details import Details
-from tahsil.cheques.states import STEP_NAMES, Kind, State, Step, state_after, state_name
+from tahsil.cheques.states import STEP_NAMES, Kind, State, Step, state_name
 from tahsil.companies import bank_accounts
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import LIRA
 from tahsil.db.transaction import Tx
+from tahsil.invoices import typed_numbers
 from tahsil.people.roles import Permission
-from tahsil.web.drawer import CURRENCY_OPTIONS, chosen_customer, typed_invoices
+from tahsil.web.drawer import CURRENCY_OPTIONS, chosen_customer
 from tahsil.web.forms import Amount
 from tahsil.web.pages.cheques import kind_options
 from tahsil.web.routing import action, page, preview
@@ -46,7 +47,7 @@ class Bordro(msgspec.Struct, kw_only=True):
     allow_repeats: bool = False
 
     def handover(self, tx: Tx) -> receiving.Handover:
-        named = typed_invoices(tx, self.customer_id, self.invoices)
+        named = typed_numbers.named_in(tx, self.customer_id, self.invoices)
         return receiving.Handover(
             self.customer_id, self.day, named, self.settles, self.rate, self.note
         )
@@ -123,8 +124,7 @@ def step_form(visit: Visit) -> View | Done:
     if not cheques:
         return Done(_("Tick the cheques first."), "/cheques", tone="warn")
     try:
-        for cheque in cheques:
-            state_after(chosen.step, State(cheque.state), Kind(cheque.kind), cheque.serial)
+        steps.require_allowed(chosen.step, cheques)
     except Conflict as conflict:
         return Done(conflict.message, "/cheques", tone="bad")
     accounts = [
@@ -164,8 +164,5 @@ def take_step(visit: Visit, form: StepForm) -> Done:
 
 @action("/cheques/{id:int}/undo", Permission.RECORD_PAYMENTS)
 def undo(visit: Visit, id: int, form: Undoing) -> Done:
-    history.locked(visit.tx, [id])
-    if len(history.events_of(visit.tx, id)) != form.events:
-        raise Conflict(_("The cheque has moved on since you opened this page. Look at it again."))
-    steps.undo_last(visit.tx, id, reason=form.reason)
+    steps.undo_last(visit.tx, id, reason=form.reason, events_seen=form.events)
     return Done(_("The step was undone."), f"/cheques/{id}")

@@ -2,14 +2,12 @@
 
 import calendar
 from datetime import date
-from functools import partial
 from typing import Any
 
 import msgspec
 from litestar import Response
 
 from tahsil.cheques import history, portfolio, searching
-from tahsil.cheques.maturity import average_maturity
 from tahsil.cheques.receiving import title_of
 from tahsil.cheques.states import (
     BORDRO_NAMES,
@@ -23,6 +21,7 @@ from tahsil.cheques.states import (
 )
 from tahsil.cheques.states import Kind as PaperKind
 from tahsil.core.calendar import is_business_day
+from tahsil.core.days import ONE_DAY
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import format_money
 from tahsil.customers import service as customers
@@ -34,7 +33,7 @@ from tahsil.reports.chart import month_name
 from tahsil.reports.periods import month_start
 from tahsil.serving.downloads import download
 from tahsil.web import slots
-from tahsil.web.drawer import CUSTOMER, by_currency, chosen_customer
+from tahsil.web.drawer import CUSTOMER, by_currency, chosen_customer, paged
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import page
 from tahsil.web.slots import Moment
@@ -45,7 +44,7 @@ slots.section(
     "/cheques",
     N_("Cheques and notes"),
     "wallet-cards",
-    waiting=lambda tx: len(portfolio.to_present(tx)),
+    waiting=portfolio.count_for_badge,
     also=("/bordros", "/risk"),
 )
 
@@ -95,7 +94,7 @@ _COLUMNS = [
         css="wide-only",
     ),
     Column("holder", N_("Held by"), on_screen=False),
-    Column("amount", N_("Amount"), Kind.AMOUNT, sortable=True),
+    Column("amount", N_("Amount"), Kind.AMOUNT, sortable=True, total=True),
 ]
 
 
@@ -127,14 +126,18 @@ def every(visit: Visit) -> View:
     wanted = searching.Filter(
         typed.state, kind, customer_id, typed.first, typed.last, typed.as_of, typed.q
     )
-    count, totals = searching.totals(tx, wanted)
-    rows = partial(searching.rows, tx, wanted)
-    title = _("Cheques and notes")
+    listing = paged(
+        visit,
+        _("Cheques and notes"),
+        _COLUMNS,
+        searching.pages(wanted),
+        wanted.values(),
+        totals=lambda: {"amount": searching.totals(tx, wanted)},
+        sort="maturity",
+    )
     return View(
         "cheques/list.html",
-        listing=Listing(
-            title, _COLUMNS, rows, count=count, totals={"amount": totals}, sort="maturity"
-        ),
+        listing=listing,
         customer=customer,
         as_of=typed.as_of,
         by_state=portfolio.by_state(tx),
@@ -153,7 +156,8 @@ def every(visit: Visit) -> View:
 @page("/cheques/calendar", Permission.READ)
 def maturities(visit: Visit) -> View:
     first = month_start(visit.filters(Month).month or visit.tx.today)
-    by_day = {row.maturity: row for row in portfolio.held_by_maturity(visit.tx)}
+    last = month_start(first, _MONTHS_SHOWN) - ONE_DAY
+    by_day = {row.maturity: row for row in portfolio.held_by_maturity(visit.tx, first, last)}
     weeks = list(calendar.Calendar().itermonthdates(first.year, first.month))
     days = [day if day.month == first.month else None for day in weeks]
     months = []
@@ -217,29 +221,21 @@ def bordros(visit: Visit) -> View:
         Column("size", N_("Number of cheques"), Kind.NUMBER, css="wide-only"),
         Column("lira", N_("Amount"), Kind.MONEY),
     ]
-    listing = Listing(
-        _("Bordros"),
-        columns,
-        lambda _key, descending, skip, most: searching.bordro_rows(
-            visit.tx, descending, skip, most
-        ),
-        count=searching.count_bordros(visit.tx),
-        sort="-number",
-    )
+    listing = paged(visit, _("Bordros"), columns, searching.BORDROS, sort="-number")
     return View("cheques/bordros.html", listing=listing)
 
 
 @page("/bordros/{id:int}", Permission.READ)
 def bordro(visit: Visit, id: int) -> View:
     found, listed = portfolio.bordro(visit.tx, id)
-    standing = [cheque for cheque in listed if not cheque.is_undone]
+    standing, average = portfolio.standing(listed)
     totals = {"amount": by_currency(standing, "amount")}
     return View(
         "cheques/bordro.html",
         title=_(BORDRO_NAMES[found.step]),
         bordro=found,
         other=listed[0].customer_name if found.customer_id else found.holder,
-        average=average_maturity((cheque.maturity, cheque.lira) for cheque in standing),
+        average=average,
         listing=Listing(found.number, _COLUMNS, standing, totals=totals, sort="maturity"),
     )
 

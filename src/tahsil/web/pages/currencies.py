@@ -2,23 +2,21 @@
 
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from tahsil.adjustments import exchange, revaluation
-from tahsil.adjustments.vat_rates import lacks_rate
 from tahsil.companies import settings
 from tahsil.core.days import LAST_DAY, format_day
 from tahsil.core.i18n import N_, _
-from tahsil.customers import service as customers
-from tahsil.db.transaction import Tx
+from tahsil.customers import batches
 from tahsil.files.table import Kind
 from tahsil.monthend.checklist import last_month_end
 from tahsil.people.roles import Permission
 from tahsil.rates import fetching
 from tahsil.rates import service as rates
-from tahsil.web.drawer import CURRENCY_OPTIONS, CUSTOMER, by_currency, sums, vat_options
+from tahsil.web.drawer import CURRENCY_OPTIONS, CUSTOMER, by_currency, paged, vat_options
 from tahsil.web.forms import Amount
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -77,10 +75,22 @@ class Revaluing(msgspec.Struct):
 class Waiting(NamedTuple):
     customer_id: int
     customer_name: str
-    side: str
-    numbers: str
     amount: int
-    vat: int | None
+    pending: exchange.Pending
+
+    @property
+    def side(self) -> str:
+        return "gain" if self.pending.is_gain else "loss"
+
+    @property
+    def numbers(self) -> str:
+        sales = self.pending.sales
+        numbers = ", ".join(sale.number for sale, _amount in sales[:_NUMBERS_SHOWN])
+        return numbers + "…" * (len(sales) > _NUMBERS_SHOWN)
+
+    @property
+    def vat(self) -> int | None:
+        return self.pending.vat
 
 
 class Revalued(NamedTuple):
@@ -134,9 +144,7 @@ def set_rate(visit: Visit, form: NewRate) -> Done:
 
 @action("/rates/fetch", Permission.RECORD_PAYMENTS)
 async def fetch(visit: Visit, form: Day) -> Done:
-    await visit.read(lambda tx: fetching.require_fetchable(tx, form.day))
-    bulletin = await fetching.download(form.day)
-    await visit.write(lambda tx: rates.store_bulletin(tx, form.day, bulletin.day, bulletin.rates))
+    await fetching.fetch(visit.read, visit.write, form.day)
     return Done(
         _("The rates of {day} are in.", day=format_day(form.day)),
         f"/rates?date={format_day(form.day)}",
@@ -147,17 +155,6 @@ async def fetch(visit: Visit, form: Day) -> Done:
 def switch_daily(visit: Visit, form: Switch) -> Done:
     fetching.fetch_daily(visit.tx, form.is_on)
     return Done()
-
-
-def _waiting(tx: Tx, pending: exchange.Pending) -> Waiting:
-    sales = [sale for sale, _amount in pending.sales]
-    vat = None
-    if not any(lacks_rate(sale.vat_shares) for sale in sales):
-        vat = sum(amount for _rate, amount in exchange.included_vat(pending.sales, None))
-    numbers = ", ".join(sale.number for sale in sales[:_NUMBERS_SHOWN])
-    numbers += "…" * (len(sales) > _NUMBERS_SHOWN)
-    name, side = customers.get(tx, pending.customer_id).name, "gain" if pending.is_gain else "loss"
-    return Waiting(pending.customer_id, name, side, numbers, pending.amount, vat)
 
 
 @page("/exchange", Permission.READ_COMPANY)
@@ -195,14 +192,17 @@ def differences(visit: Visit) -> View:
             on_screen=False,
         ),
     ]
-    rows = [_waiting(visit.tx, each) for each in exchange.pending(visit.tx)]
+    found = exchange.pending(visit.tx)
+    owners = batches.by_id(visit.tx, [each.customer_id for each in found])
+    rows = [Waiting(e.customer_id, owners[e.customer_id].name, e.amount, e) for e in found]
     return View(
         "adjustments/exchange.html",
         pending=Listing(_("Kur farkı still to invoice"), pending + last, rows, sort="-amount"),
-        recorded=Listing(
+        recorded=paged(
+            visit,
             _("Recorded invoices"),
             recorded + last,
-            exchange.recorded(visit.tx),
+            exchange.RECORDED,
             sort="-issued_on",
             name="recorded",
         ),
@@ -234,11 +234,12 @@ def foreign_balances(visit: Visit) -> View:
     tx = visit.tx
     as_of = visit.filters(AsOf).as_of or last_month_end(tx.today)
     found = revaluation.balances_on(tx, as_of)
-    closing = {code: rates.rate_on(tx, code, as_of) for code in sorted({b.currency for b in found})}
+    closing = revaluation.stored_rates(tx, as_of, found)
+    owners = batches.by_id(tx, [each.customer_id for each in found])
     rows = [
         Revalued(
             each.customer_id,
-            customers.get(tx, each.customer_id).name,
+            owners[each.customer_id].name,
             each.currency,
             each.amount,
             each.cost,
@@ -256,7 +257,10 @@ def foreign_balances(visit: Visit) -> View:
         Column("difference", N_("Difference at that rate"), Kind.MONEY, sortable=True),
         Column("posted", N_("Revalued by"), Kind.MONEY),
     ]
-    totals = sums(rows, "cost", "difference", "posted") | {"amount": by_currency(rows, "amount")}
+    # Without every currency's rate, a sum of the differences would pass for the whole.
+    summed = ("cost", "posted", "difference") if all(closing.values()) else ("cost", "posted")
+    totals: dict[str, Any] = {name: sum(getattr(row, name) for row in rows) for name in summed}
+    totals["amount"] = by_currency(rows, "amount")
     listing = Listing(_("entry|Currency revaluation"), columns, rows, totals=totals, sort="-cost")
     return View("adjustments/revaluation.html", listing=listing, as_of=as_of, closing=closing)
 

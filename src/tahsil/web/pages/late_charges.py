@@ -1,8 +1,10 @@
 """Vade farkı: the rates, the proposals, and what was decided."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,16 +14,23 @@ from tahsil.adjustments.vat_rates import lacks_rate
 from tahsil.core.days import format_day
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA
-from tahsil.core.text import fold
-from tahsil.customers import service as customers
-from tahsil.customers.tables import customers as customer_table
+from tahsil.customers import batches
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.table import Kind
 from tahsil.invoices.service import ISSUED
 from tahsil.people.roles import Permission
 from tahsil.reports.periods import month_start
-from tahsil.web.drawer import CURRENCY_OPTIONS, CUSTOMER, by_currency, chosen_customer, vat_options
+from tahsil.web.drawer import (
+    CURRENCY_OPTIONS,
+    CUSTOMER,
+    by_currency,
+    chosen_customer,
+    costly_listing,
+    paged,
+    searched_customers,
+    vat_options,
+)
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
@@ -31,7 +40,6 @@ class Filters(msgspec.Struct):
     since: date | None = None
     through: date | None = None
     currency: str = LIRA
-    q: str = ""
 
     def days(self, today: date) -> tuple[date, date]:
         through = self.through or today
@@ -77,12 +85,11 @@ def _outcome(row: Row) -> str:
 
 
 def _rates(tx: Tx) -> Listing:
+    rates = late_rates.every(tx)
+    named = batches.by_id(tx, [row.agreed_with_id for row in rates if row.agreed_with_id])
+
     def whose(row: Row) -> str:
-        return (
-            customers.get(tx, row.agreed_with_id).name
-            if row.agreed_with_id
-            else _("Every customer")
-        )
+        return named[row.agreed_with_id].name if row.agreed_with_id else _("Every customer")
 
     columns = [
         Column("whose", N_("Customer"), value=whose),
@@ -91,10 +98,10 @@ def _rates(tx: Tx) -> Listing:
         Column("percent", N_("Yearly rate"), Kind.NUMBER),
         Column("actions", "", custom=True, css="num"),
     ]
-    return Listing(_("Yearly rates"), columns, late_rates.every(tx), name="rates", exports=False)
+    return Listing(_("Yearly rates"), columns, rates, name="rates", exports=False)
 
 
-def _decisions(tx: Tx) -> Listing:
+def _decisions(visit: Visit) -> Listing:
     columns = [
         CUSTOMER,
         Column("through", N_("Charge through"), Kind.DAY, sortable=True),
@@ -107,25 +114,23 @@ def _decisions(tx: Tx) -> Listing:
         Column("interest", N_("Vade farkı"), Kind.AMOUNT),
         Column("actions", "", custom=True),
     ]
-    return Listing(_("Decisions"), columns, late_charges.decisions(tx), name="decisions")
+    return paged(
+        visit, _("Decisions"), columns, late_charges.DECISIONS, sort="-id", name="decisions"
+    )
+
+
+def _proposed(visit: Visit, since: date, through: date) -> Iterator[Proposed]:
+    tx, named = visit.tx, searched_customers(visit)
+    chosen = batches.in_name_order(tx) if named is None else batches.in_order_of(tx, named)
+    for customer, proposals in lateness.proposals_to(tx, through, since, chosen):
+        for each in proposals:
+            invoices = len({late.invoice_id for late in each.slices})
+            yield Proposed(customer.id, customer.name, each.currency, invoices, each.interest)
 
 
 @page("/late-charges", Permission.READ_COMPANY)
 def every(visit: Visit) -> View:
-    tx, wanted = visit.tx, visit.filters(Filters)
-    (since, through), words = wanted.days(tx.today), fold(wanted.q)
-    names = {row.id: row.name for row in tx.find_all(customer_table) if words in row.search_text}
-    rows = [
-        Proposed(
-            each.customer_id,
-            names[each.customer_id],
-            each.currency,
-            len({late.invoice_id for late in each.slices}),
-            each.interest,
-        )
-        for each in lateness.proposals(tx, through, since)
-        if each.customer_id in names
-    ]
+    since, through = visit.filters(Filters).days(visit.tx.today)
     address = f"/late-charges/proposal?since={format_day(since)}&through={format_day(through)}"
     columns = [
         Column(
@@ -137,12 +142,20 @@ def every(visit: Visit) -> View:
         Column("invoices", N_("Late invoices"), Kind.NUMBER, sortable=True, css="wide-only"),
         Column("interest", N_("Proposed, before KDV"), Kind.AMOUNT, sortable=True),
     ]
-    totals, rates = {"interest": by_currency(rows, "interest")}, _rates(tx)
+    proposals = costly_listing(
+        visit,
+        _("Vade farkı"),
+        columns,
+        partial(_proposed, visit, since, through),
+        totals=lambda rows: {"interest": by_currency(rows, "interest")},
+        sort="-interest",
+    )
+    rates = _rates(visit.tx)
     return View(
         "adjustments/late_charges.html",
-        proposals=Listing(_("Vade farkı"), columns, rows, totals=totals, sort="-interest"),
+        proposals=proposals,
         rates=rates,
-        decisions=_decisions(tx),
+        decisions=_decisions(visit),
         has_rates=bool(rates.rows),
         since=since,
         through=through,

@@ -6,10 +6,8 @@ from typing import Any, Literal
 import msgspec
 from litestar import Response
 
-from tahsil import config
 from tahsil.core.days import format_day
 from tahsil.core.i18n import N_, _
-from tahsil.core.text import fold
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -19,14 +17,14 @@ from tahsil.people.roles import Permission
 from tahsil.reports.statement import format_balance
 from tahsil.serving.downloads import download
 from tahsil.web import slots
+from tahsil.web.drawer import paged, searched_customers
 from tahsil.web.forms import Amount
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import Column
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
 
 class Filters(msgspec.Struct):
-    q: str = ""
     state: str = ""
     as_of: date | None = None
 
@@ -94,17 +92,14 @@ _COLUMNS = [
 
 @page("/letters", Permission.READ_COMPANY)
 def every(visit: Visit) -> View:
-    wanted = visit.filters(Filters)
-    words = fold(wanted.q)
-    rows = [
-        row
-        for row in letters.every(visit.tx, wanted.as_of)
-        if words in row.search_text
-        if (row.state == wanted.state if wanted.state else row.state != letters.WITHDRAWN)
-    ]
+    wanted, named = visit.filters(Filters), searched_customers(visit)
+    pages = letters.pages(
+        by_day=bool(wanted.as_of), by_state=bool(wanted.state), by_customers=named is not None
+    )
+    values = {"day": wanted.as_of, "state": wanted.state, "customer_ids": named}
     return View(
         "month_end/letters.html",
-        listing=Listing(_("Mutabakat"), _COLUMNS, rows, sort="-as_of"),
+        listing=paged(visit, _("Mutabakat"), _COLUMNS, pages, values, sort="-as_of"),
         state_options=[(state, _(label)) for state, (label, _tone) in letters.STATES.items()],
         month_end=checklist.last_month_end(visit.tx.today),
     )
@@ -127,7 +122,7 @@ def one(visit: Visit, id: int) -> View:
         state=_(label),
         tone=tone,
         now=letters.balances_now(visit.tx, letter),
-        link=(config.public_url() or "") + letters.path(visit.tx, id),
+        link=letters.link(visit.tx, id),
         format_balance=format_balance,
     )
 
@@ -140,8 +135,7 @@ def pdf(visit: Visit, id: int) -> Response[Any]:
 
 @action("/letters/{id:int}/send", Permission.LOCK)
 async def send(visit: Visit, id: int) -> Done:
-    mail = await visit.read(lambda tx: mailings.letter_mail(tx, id))
-    await visit.write(lambda tx: mailings.send_letter(tx, id, mail))
+    await mailings.send_letter(visit.read, visit.write, id)
     return Done(_("The letter is on its way."))
 
 

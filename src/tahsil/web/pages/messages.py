@@ -1,7 +1,7 @@
 """What was sent, which is a sandbox's inbox too, and mailing documents."""
 
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -21,14 +21,14 @@ from tahsil.messaging.tables import messages as message_table
 from tahsil.people.roles import Permission
 from tahsil.serving.downloads import download
 from tahsil.web import slots
-from tahsil.web.listing import Column, Listing
+from tahsil.web.drawer import paged, searched_customers
+from tahsil.web.listing import Column
 from tahsil.web.pages.reminders import reminders_view
 from tahsil.web.routing import action, page
 from tahsil.web.slots import Moment
 from tahsil.web.visit import Done, View, Visit
 
 _HOME = "/reminders/messages"
-_UNSENT_DAYS = 30
 _ICONS = {accounts.EMAIL: "mail", accounts.SMS: "smartphone", accounts.WHATSAPP: "message-circle"}
 
 
@@ -51,14 +51,13 @@ def _kind_of(message: Row) -> str:
 
 @page(_HOME, Permission.READ)
 def every(visit: Visit) -> View:
-    filters = visit.tx, visit.query.get("show") == "trouble", visit.query.get("q", "")
+    named = searched_customers(visit)
     columns = [
         Column("created_at", N_("reminder|When"), Kind.INSTANT, sortable=True, css="wide-only"),
         Column(
             "name",
             N_("message|To"),
             value=lambda row: row.name or _("message|Test"),
-            sortable=True,
             link=lambda row: f"{_HOME}/{row.id}",
             note=lambda row: ", ".join(row.recipients),
         ),
@@ -73,8 +72,9 @@ def every(visit: Visit) -> View:
             note=lambda row: row.problem,
         ),
     ]
-    rows, count = partial(log.read, *filters), log.count(*filters)
-    listing = Listing(_("tab|Sent"), columns, rows, count=count, sort="-created_at")
+    pages = log.pages(visit.query.get("show") == "trouble", named)
+    values = {"customer_ids": named}
+    listing = paged(visit, _("tab|Sent"), columns, pages, values, sort="-created_at")
     return reminders_view(visit, "messaging/messages.html", listing=listing)
 
 
@@ -131,39 +131,43 @@ async def send_statement(visit: Visit, id: int, form: Period) -> Done:
 @page("/reminders/invoices", Permission.MANAGE)
 def unsent_invoices(visit: Visit) -> View:
     tx = visit.tx
-    unsent = documents.unsent_invoices(tx, _UNSENT_DAYS)
-    buyers = {id: customers.get(tx, id) for id in {invoice.customer_id for invoice in unsent}}
-    addresses = {id: ", ".join(documents.addresses_of(tx, id)) for id in buyers}
+    addresses_of = cache(partial(documents.addresses_of, tx))
     columns = [
         Column("number", N_("message|Invoice"), link=lambda row: f"/invoices/{row.id}"),
         Column(
             "name",
             N_("Customer"),
-            value=lambda row: buyers[row.customer_id].name,
-            note=lambda row: addresses[row.customer_id] or _("No e-mail address"),
+            note=lambda row: ", ".join(addresses_of(row.customer_id)) or _("No e-mail address"),
         ),
         Column("issued_on", N_("report|Date"), Kind.DAY, css="wide-only"),
         Column("payable", N_("reminder|Amount"), Kind.AMOUNT),
     ]
+    title, values = _("Invoices not yet sent"), {"since": documents.unsent_since(tx)}
+    listing = paged(
+        visit, title, columns, documents.UNSENT, values, sort="-issued_on", exports=False
+    )
     return reminders_view(
         visit,
         "messaging/invoices.html",
-        listing=Listing(_("Invoices not yet sent"), columns, unsent, exports=False),
-        days=_UNSENT_DAYS,
+        listing=listing,
+        has_unsent=bool(list(listing.read(visit, 0, 1))),
+        days=documents.UNSENT_DAYS,
         mailing=settings.load(tx, Mailing),
     )
 
 
-@action("/reminders/invoices", Permission.MANAGE)
-def send_invoices(visit: Visit, form: Chosen) -> Done:
-    count = documents.send_invoices(visit.tx, form.invoices)
+def _will_go_out(count: int) -> Done:
     return Done(_("{count} invoices will go out, in sending hours.", count=count))
 
 
+@action("/reminders/invoices", Permission.MANAGE)
+def send_invoices(visit: Visit, form: Chosen) -> Done:
+    return _will_go_out(documents.send_invoices(visit.tx, form.invoices))
+
+
 @action("/reminders/invoices/all", Permission.MANAGE)
-def send_all_invoices(visit: Visit) -> Done:
-    unsent = documents.unsent_invoices(visit.tx, _UNSENT_DAYS)
-    return send_invoices(visit, Chosen([invoice.id for invoice in unsent]))
+async def send_all_invoices(visit: Visit) -> Done:
+    return _will_go_out(await documents.send_every_unsent(visit.read, visit.write))
 
 
 @action("/reminders/invoices/automatic", Permission.MANAGE)

@@ -84,18 +84,15 @@ class Endpoint(msgspec.Struct):
 @page("/settings/channels", Permission.OWN)
 def channels(visit: Visit) -> View:
     tx = visit.tx
-    shown = {
-        channel: {
-            name: value
-            for name, value in msgspec.structs.asdict(account).items()
-            if name not in accounts.SECRET_FIELDS
-        }
-        for channel in accounts.KINDS
-        if (account := accounts.load_to_edit(tx, channel))
-    }
+    shown, kept = {}, {}
+    for channel in accounts.KINDS:
+        if account := accounts.load_to_edit(tx, channel):
+            shown[channel] = values = msgspec.structs.asdict(account)
+            kept[channel] = [name for name in accounts.SECRET_FIELDS if values.pop(name, None)]
     return View(
         "messaging/channels.html",
         shown=shown,
+        kept_secrets=kept,
         stored=accounts.stored(tx),
         has_address=paying.has_public_address(tx),
         callback=f"{config.public_url() or ''}{_WHATSAPP_HOOK}{tx.company_id}",

@@ -5,7 +5,6 @@ from typing import Literal
 
 import msgspec
 
-from tahsil.core.calendar import is_business_day
 from tahsil.core.days import ONE_DAY, format_day
 from tahsil.core.i18n import N_, _
 from tahsil.ledger import periods
@@ -14,7 +13,8 @@ from tahsil.people.roles import Permission
 from tahsil.reports.chart import month_name
 from tahsil.reports.periods import month_start
 from tahsil.web import slots
-from tahsil.web.listing import Column, Listing
+from tahsil.web.drawer import paged
+from tahsil.web.listing import Column
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
@@ -53,20 +53,15 @@ class Mailing(msgspec.Struct):
 @page("/month-end", Permission.READ_COMPANY)
 def month_end(visit: Visit) -> View:
     tx = visit.tx
-    through = last_business_day = visit.filters(AsOf).as_of or checklist.last_month_end(tx.today)
-    while not is_business_day(last_business_day):
-        last_business_day -= ONE_DAY
+    through = visit.filters(AsOf).as_of or checklist.last_month_end(tx.today)
     found = checklist.checklist(tx, through)
     ends = [month_start(tx.today, -back) - ONE_DAY for back in range(_MONTHS_OFFERED)]
     months = [(day.isoformat(), month_name(day)) for day in ends]
-    sent = (each for each in mailings.on_day(tx, through) if each.kind == mailings.STATEMENTS)
     return View(
         "month_end/checklist.html",
         list=found,
         months=months if through in ends else [(through.isoformat(), format_day(through)), *months],
-        last_business_day=last_business_day,
         unlock_to=found.locked_through and checklist.last_month_end(found.locked_through),
-        mailing=next(sent, None),
     )
 
 
@@ -84,8 +79,7 @@ def unlock(visit: Visit, form: Unlocking) -> Done:
 
 @action("/mailings", Permission.LOCK)
 async def start_mailing(visit: Visit, form: Mailing) -> Done:
-    chosen = await visit.read(lambda tx: mailings.audience(tx, form.kind, form.as_of))
-    id = await visit.write(lambda tx: mailings.start(tx, form.kind, form.as_of, chosen, form.first))
+    id = await mailings.send_to_all(visit.read, visit.write, form.kind, form.as_of, form.first)
     return Done(url=f"/mailings/{id}")
 
 
@@ -98,5 +92,7 @@ def mailing(visit: Visit, id: int) -> View:
     return View(
         "month_end/mailing.html",
         mailing=mailings.progress(visit.tx, id),
-        listing=Listing(_("Not mailed"), columns, mailings.skipped(visit.tx, id)),
+        listing=paged(
+            visit, _("Not mailed"), columns, mailings.SKIPPED, {"id": id}, sort="problem"
+        ),
     )

@@ -1,13 +1,12 @@
 """Calls, promises, disputes and pauses, on the customer's, the invoice's and the payer's page."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import msgspec
 
 from tahsil.cards import links
 from tahsil.core.days import format_day
-from tahsil.core.errors import NotFound
 from tahsil.core.i18n import _
 from tahsil.core.money import format_money
 from tahsil.db.query import Row
@@ -33,8 +32,6 @@ from tahsil.web.pages.paying import link_company
 from tahsil.web.routing import action, page
 from tahsil.web.slots import Moment
 from tahsil.web.visit import Done, View, Visit
-
-_NEXT_WITHIN = timedelta(days=90)
 
 
 class CallForm(msgspec.Struct):
@@ -128,20 +125,13 @@ def payer_promises(visit: Visit, token: str, form: PayersPromise) -> Done:
 @action("/pay/{token:str}/dispute", Permission.PUBLIC, company=link_company)
 def payer_disputes(visit: Visit, token: str, form: DisputeForm) -> Done:
     link = links.resolve(visit.tx, token)
-    if form.invoice_id is None or form.invoice_id not in _disputable(visit, link):
-        raise NotFound(_("The record was not found."), field="invoice_id")
-    disputes.open_dispute(visit.tx, form.invoice_id, form.reason, form.amount)
+    allowed = _disputable(visit, link)
+    disputes.open_as_payer(visit.tx, allowed, form.invoice_id, form.reason, form.amount)
     return Done(_("Thank you. We will look into it and call you."), link.path)
 
 
 def _disputable(visit: Visit, link: links.Link) -> dict[int, str]:
-    disputed = disputes.by_invoice(visit.tx, link.customer.id)
-    return {
-        item.document_id: item.number
-        for item in balances.open_items(visit.tx, link.customer.id)
-        if not item.is_credit and item.document_id not in disputed
-        if link.invoice is None or link.invoice.id == item.document_id
-    }
+    return disputes.disputable(visit.tx, link.customer.id, link.invoice and link.invoice.id)
 
 
 @slots.fills("pay.options", Permission.PUBLIC)
@@ -150,7 +140,7 @@ def payers_panel(visit: Visit, link: links.Link) -> View:
     return View(
         "reminders/payer.html",
         link=link,
-        promise=next((p for p in promises.of(tx, id) if p.state == promises.OPEN), None),
+        promise=promises.open_of(tx, id),
         may_promise=promises.payer_may_promise(tx, id),
         disputable=_disputable(visit, link),
     )
@@ -159,20 +149,19 @@ def payers_panel(visit: Visit, link: links.Link) -> View:
 @slots.fills("customer.side", order=20)
 def customer_panel(visit: Visit, customer: Row) -> View:
     tx, id = visit.tx, customer.id
-    is_on, start = policy.current(tx).is_on, plans.next_day(tx)
-    planned = plans.between(tx, start, start + _NEXT_WITHIN, customer_id=id) if is_on else []
+    is_on, promise = policy.current(tx).is_on, promises.open_of(tx, id)
     return View(
         "reminders/customer_panel.html",
         customer=customer,
         is_on=is_on,
-        next=planned[0] if planned else None,
+        next=plans.next_of(tx, customer) if is_on else None,
         channels=plans.CHANNELS,
         sequences={each.id: each.name for each in sequences.every(tx).values()},
         sequence_id=sequences.followed_by(tx, id),
         reasons=[tasks.REASONS[task.reason] for task in tasks.open_of(tx, id)],
         outcomes=calls.OUTCOMES,
-        has_paid_maybe=id in bank_news.likely_payers(tx),
-        promises=[each for each in promises.of(tx, id) if each.state == promises.OPEN],
+        has_paid_maybe=bool(bank_news.likely_payers(tx, [id])),
+        promises=[promise] if promise else [],
         **_holds(visit, id),
     )
 
@@ -191,12 +180,11 @@ def _holds(visit: Visit, customer_id: int, invoice_id: int | None = None) -> dic
         return [
             (row, row.invoice_id and invoices.get(visit.tx, row.invoice_id))
             for row in rows
-            if row.customer_id == customer_id
             if invoice_id is None or row.invoice_id in (None, invoice_id)
         ]
 
     return {
-        "pauses": concerned(pauses.running(visit.tx)),
+        "pauses": concerned(pauses.running(visit.tx, customer_id)),
         "disputes": concerned(disputes.every_open(visit.tx, customer_id)),
         "endings": {outcome: _(label) for outcome, label in disputes.OUTCOMES.items()},
     }

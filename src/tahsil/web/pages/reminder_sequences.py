@@ -1,6 +1,5 @@
 """The sequences, and the editor of a step with its live preview."""
 
-from collections import Counter
 from typing import Literal
 
 import msgspec
@@ -12,7 +11,6 @@ from tahsil.messaging.channels.sms_length import measure
 from tahsil.people.roles import Permission
 from tahsil.reminders import sequences, templates, wording
 from tahsil.reminders.planner import Step
-from tahsil.reminders.tables import followers
 from tahsil.reminders.templates import Template
 from tahsil.web.pages.reminders import reminders_view
 from tahsil.web.routing import action, page, preview
@@ -74,7 +72,7 @@ def every(visit: Visit) -> View:
         "reminders/sequences.html",
         sequences=sequences.every(tx).values(),
         default_id=sequences.default_id(tx),
-        followers=Counter(row.sequence_id for row in tx.find_all(followers)),
+        followers=sequences.count_followers(tx),
         step_label=sequences.step_label,
         sample=sample,
     )

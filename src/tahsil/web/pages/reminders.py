@@ -1,6 +1,7 @@
 """The call list, what goes out next, and what needs a person."""
 
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 
 import msgspec
 
@@ -11,31 +12,26 @@ from tahsil.customers.contacts import format_phone
 from tahsil.files.table import Kind
 from tahsil.messaging import accounts, paying
 from tahsil.people.roles import Permission
-from tahsil.reminders import (
-    attention,
-    bank_news,
-    calls,
-    disputes,
-    pauses,
-    plans,
-    policy,
-    promises,
-    tasks,
-)
+from tahsil.reminders import attention, bank_news, calls, holds, plans, policy, tasks
 from tahsil.reminders.sequences import step_label
 from tahsil.web import slots
+from tahsil.web.drawer import costly_listing, paged
 from tahsil.web.forms import Amount
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
-_DAYS_AHEAD = 14
+_HOLDS_SHOWN = 50
 
-slots.section(60, "/reminders", N_("nav|Reminders"), "bell-ring", waiting=tasks.count_due)
+slots.section(60, "/reminders", N_("nav|Reminders"), "bell-ring", waiting=tasks.count_for_badge)
 
 
 class Day(msgspec.Struct):
     day: date | None = None
+
+
+class Holds(msgspec.Struct):
+    after: int = 0
 
 
 class Seen(msgspec.Struct):
@@ -64,7 +60,7 @@ def _last_conversation(call: calls.Call) -> str | None:
 
 @page("/reminders", Permission.READ)
 def call_list(visit: Visit) -> View:
-    today = calls.today(visit.tx)
+    today = calls.CallList(visit.tx)
     columns = [
         Column(
             "name",
@@ -92,8 +88,10 @@ def call_list(visit: Visit) -> View:
         Column("balance", N_("call|Balance"), Kind.MONEY, sortable=True, css="wide-only"),
         Column("actions", "", custom=True, css="wide-only"),
     ]
-    totals = {key: sum(getattr(call, key) for call in today) for key in ("due", "balance")}
-    listing = Listing(_("Call list"), columns, today, totals=totals, sort="-due")
+    totals = {"due": today.due, "balance": today.balance}
+    listing = Listing(
+        _("Call list"), columns, today.read, count=today.count, totals=totals, sort="-due"
+    )
     return reminders_view(
         visit,
         "reminders/calls.html",
@@ -110,8 +108,7 @@ def _step_of(planned: plans.Planned) -> str:
 
 @page("/reminders/upcoming", Permission.READ)
 def upcoming(visit: Visit) -> View:
-    first = plans.next_day(visit.tx)
-    planned = plans.between(visit.tx, first, first + timedelta(_DAYS_AHEAD - 1))
+    tx = visit.tx
     columns = [
         Column("at", N_("reminder|When"), Kind.INSTANT, sortable=True),
         Column(
@@ -138,15 +135,14 @@ def upcoming(visit: Visit) -> View:
         ),
         Column("lira", N_("reminder|Asked for"), Kind.MONEY, sortable=True, css="wide-only"),
     ]
-    on_first_day = [each for each in planned if each.reminder.day == first]
+    planned = partial(plans.as_needed, tx, *plans.period_shown(tx))
+    listing = costly_listing(visit, _("Coming up"), columns, planned, sort="at")
+    is_offered = not policy.current(tx).is_on and not callable(listing.rows)
     return reminders_view(
         visit,
         "reminders/upcoming.html",
-        listing=Listing(_("Coming up"), columns, planned, sort="at"),
-        first=first,
-        message_count=sum(each.channel != plans.CALL for each in on_first_day),
-        new_call_count=sum(each.channel == plans.CALL for each in on_first_day),
-        seen=plans.fingerprint(planned, first),
+        listing=listing,
+        first=plans.first_day(tx, listing.read(visit, 0, None)) if is_offered else None,
         has_channel=bool(accounts.set_up(visit.tx)),
         has_address=paying.has_public_address(visit.tx),
     )
@@ -155,14 +151,15 @@ def upcoming(visit: Visit) -> View:
 @page("/reminders/upcoming/{id:int}", Permission.READ)
 def upcoming_message(visit: Visit, id: int) -> View:
     customer, day = customers.get(visit.tx, id), visit.filters(Day).day or plans.next_day(visit.tx)
-    planned = plans.between(visit.tx, day, day, customer_id=id)
+    planned = plans.of_customer(visit.tx, customer, day, day)
     drafts = [plans.draft_of(visit.tx, each) for each in planned]
     return View("reminders/upcoming_message.html", customer=customer, day=day, drafts=drafts)
 
 
 @action("/reminders/switch-on", Permission.MANAGE)
-def switch_on(visit: Visit, form: Seen) -> Done:
-    plans.switch_on(visit.tx, form.version)
+async def switch_on(visit: Visit, form: Seen) -> Done:
+    await visit.read(lambda tx: plans.require_seen(tx, form.version))
+    await visit.write(policy.switch_on)
     return Done(_("Reminders are on."))
 
 
@@ -187,7 +184,7 @@ def set_minimum(visit: Visit, form: Minimum) -> Done:
 @page("/reminders/attention", Permission.READ)
 def needs_attention(visit: Visit) -> View:
     tx = visit.tx
-    name = Column("name", N_("Customer"), sortable=True, link=lambda row: f"/customers/{row.id}")
+    name = Column("name", N_("Customer"), link=lambda row: f"/customers/{row.id}")
     remainders = [
         Column(
             "number",
@@ -199,18 +196,19 @@ def needs_attention(visit: Visit) -> View:
         Column("amount", N_("report|Open"), Kind.AMOUNT, sortable=True),
         Column("actions", "", custom=True),
     ]
-    holds = {"pauses": pauses.running(tx), "disputes": disputes.every_open(tx)}
-    holds["promises"] = promises.every_open(tx)
-    ids = {row.customer_id for rows in holds.values() for row in rows}
+    small = {"today": tx.today, "minimum": policy.current(tx).minimum}
+    held = holds.after(tx, visit.filters(Holds).after, _HOLDS_SHOWN + 1)
     return reminders_view(
         visit,
         "reminders/attention.html",
-        unreachable=Listing(_("Cannot be reached"), [name], attention.unreachable(tx), name="out"),
-        remainders=Listing(
-            _("Small remainders"), remainders, attention.remainders(tx), name="small"
+        unreachable=costly_listing(
+            visit, _("Cannot be reached"), [name], partial(attention.unreachable, tx), name="out"
         ),
-        names={id: customers.get(tx, id).name for id in ids},
-        **holds,
+        remainders=paged(
+            visit, _("Small remainders"), remainders, attention.REMAINDERS, small, sort="due_on"
+        ),
+        holds=held[:_HOLDS_SHOWN],
+        more_holds=len(held) > _HOLDS_SHOWN and visit.url(after=held[_HOLDS_SHOWN - 1].id),
     )
 
 

@@ -1,33 +1,16 @@
 """Every customer's risk against their limit."""
 
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
 from tahsil.cheques import risk
 from tahsil.core.i18n import N_, _
-from tahsil.core.text import fold
 from tahsil.files.table import Kind
+from tahsil.lookup import customer_list
 from tahsil.people.roles import Permission
-from tahsil.web.drawer import CUSTOMER, sums
+from tahsil.web.drawer import CUSTOMER, searched_customers
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import page
 from tahsil.web.visit import View, Visit
-
-
-class Line(NamedTuple):
-    customer_id: int
-    customer_name: str
-    search_text: str
-    balance: int
-    own_cheques: int
-    third_party_cheques: int
-    total: int
-    limit: int | None
-    room: int | None
-
-    @property
-    def is_over(self) -> bool:
-        return (self.room or 0) < 0
-
 
 _COLUMNS = [
     CUSTOMER,
@@ -46,7 +29,7 @@ _COLUMNS = [
     Column(
         "is_over",
         N_("Status"),
-        value=lambda line: _("Over the limit") if line.is_over else "",
+        value=lambda line: _("Over the limit") if (line.room or 0) < 0 else "",
         tone=lambda _line: "bad",
     ),
 ]
@@ -54,23 +37,26 @@ _COLUMNS = [
 
 @page("/risk", Permission.READ)
 def every(visit: Visit) -> View:
-    lines = [
-        Line(
-            customer.id, customer.name, customer.search_text, own.open - own.credit,
-            own.own_cheques, own.third_party_cheques, own.total, own.limit, own.room,
-        )
-        for customer, own in risk.of_everyone(visit.tx)
-    ]  # fmt: skip
-    over, words = [line for line in lines if line.is_over], fold(visit.query.get("q", ""))
-    groups = {"over": over, "unlimited": [line for line in lines if line.limit is None]}
-    shown = [
-        each for each in groups.get(visit.query.get("show", ""), lines) if words in each.search_text
-    ]
-    totals = sums(shown, "balance", "own_cheques", "third_party_cheques", "total")
+    overview, show = risk.Overview(visit.tx), visit.query.get("show")
+    shown: Collection[int] = overview.everyone
+    if show in ("over", "unlimited"):
+        shown = overview.over if show == "over" else overview.without_limit()
+    if (named := searched_customers(visit)) is not None:
+        shown = set(named).intersection(shown)
+
+    def read(order: str, descending: bool, skip: int, most: int | None) -> Iterator[risk.Line]:
+        if order == CUSTOMER.key:
+            ids = [id for id in named or customer_list.matching(visit.tx, "") if id in shown]
+            ids = ids[::-1] if descending else ids
+        else:
+            ids = overview.sorted_by(order, shown, descending)
+        return overview.lines(ids[skip : most and skip + most])
+
+    totals = overview.totals(shown)
     return View(
         "cheques/risk.html",
-        listing=Listing(_("Risk"), _COLUMNS, shown, totals=totals, sort="-total"),
-        total=sum(line.total for line in lines),
-        over=len(over),
-        excess=-sum(line.room or 0 for line in over),
+        listing=Listing(_("Risk"), _COLUMNS, read, count=len(shown), totals=totals, sort="-total"),
+        total=overview.totals(overview.everyone)["total"],
+        over=len(overview.over),
+        excess=sum(overview.over.values()),
     )

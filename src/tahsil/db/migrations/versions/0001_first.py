@@ -395,6 +395,7 @@ tenant_table(
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
     index("bank_lines_identity", "account_id", "booked_on", "amount", "ordinal", unique=True),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
+    index("bank_lines_rival", "rival_id", where="rival_id IS NOT NULL"),
     index("bank_lines_stale", "is_stale", "booked_on", where="is_stale"),
     index("bank_lines_status", "status", "booked_on", "id", "confidence", "currency", "amount"),
 )
@@ -437,6 +438,7 @@ tenant_table(
     day("closed_on", null=True),
     refers("customer_id", "customers"),
     index("call_tasks_customer", "customer_id", "closed_on"),
+    index("call_tasks_due", "closed_on", "due_on", "customer_id"),
     index("call_tasks_open", "customer_id", unique=True, where="closed_on IS NULL"),
 )
 tenant_table(
@@ -501,7 +503,18 @@ tenant_table(
     index("cheques_customer", "customer_id"),
     index("cheques_import", "import_id", where="import_id IS NOT NULL"),
     index("cheques_serial", "serial_key"),
-    index("cheques_state", "state", "maturity"),
+    index(
+        "cheques_state",
+        "state",
+        "maturity",
+        "present_by",
+        "kind",
+        "currency",
+        "amount",
+        "lira",
+        "customer_id",
+        "is_own",
+    ),
 )
 tenant_table(
     "contacts",
@@ -686,8 +699,9 @@ tenant_table(
     instant("mailed_at", null=True),
     instant("created_at"),
     refers("customer_id", "customers"),
-    index("letters_customer", "customer_id"),
-    index("letters_day", "as_of", "state"),
+    index("letters_customer", "customer_id", "as_of", "state"),
+    index("letters_day", "as_of", "id", "state", "customer_id"),
+    index("letters_state", "state", "as_of"),
 )
 tenant_table(
     "mailing_rows",
@@ -699,7 +713,7 @@ tenant_table(
     text("problem"),
     refers("customer_id", "customers"),
     refers("mailing_id", "mailings"),
-    index("mailing_rows_todo", "mailing_id", "is_done"),
+    index("mailing_rows_todo", "mailing_id", "is_done", "problem"),
 )
 tenant_table(
     "messages",
@@ -726,6 +740,7 @@ tenant_table(
     index("messages_document", "document_id", where="document_id IS NOT NULL"),
     index("messages_provider", "provider_id", where="provider_id IS NOT NULL"),
     index("messages_state", "state", "channel"),
+    index("messages_trouble", "created_at", where="state IN ('failed', 'unknown')"),
 )
 tenant_table(
     "payments",
@@ -774,7 +789,7 @@ tenant_table(
     instant("created_at"),
     refers("customer_id", "customers"),
     index("promises_customer", "customer_id"),
-    index("promises_state", "state"),
+    index("promises_state", "state", "id"),
 )
 tenant_table(
     "reminder_followers",
@@ -801,6 +816,7 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("id", "entries"),
     refers("to_customer_id", "customers"),
+    index("transfers_day", "day"),
 )
 tenant_table("attachments", ["id"], integer("id"), blob("content"), refers("id", "messages"))
 tenant_table(
@@ -956,6 +972,7 @@ tenant_table(
     integer("secured"),
     refers("customer_id", "customers"),
     refers("id", "invoices"),
+    index("doubtful_debts_moved", "moved_on"),
 )
 tenant_table(
     "exchange_invoices",
@@ -975,6 +992,7 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("entry_id", "entries"),
     refers("excess_id", "invoices"),
+    index("exchange_invoices_issued", "issued_on"),
     index("exchange_invoices_number", "number_key"),
 )
 tenant_table(
@@ -999,6 +1017,7 @@ tenant_table(
     instant("decided_at"),
     refers("customer_id", "customers"),
     refers("invoice_id", "invoices"),
+    index("late_charges_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
 )
 tenant_table(
     "legal_invoices",
@@ -1082,6 +1101,7 @@ tenant_table(
     refers("customer_id", "customers"),
     refers("invoice_id", "invoices"),
     index("pauses_customer", "customer_id"),
+    index("pauses_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
 )
 tenant_table(
     "reminder_progress",
@@ -1122,6 +1142,7 @@ tenant_table(
     integer("gain"),
     refers("exchange_invoice_id", "exchange_invoices"),
     refers("invoice_id", "invoices"),
+    index("exchange_invoice_parts_invoice", "invoice_id", "gain"),
 )
 tenant_table(
     "late_charge_parts",
