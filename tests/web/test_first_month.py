@@ -77,6 +77,7 @@ def take_a_cheque(owner):
 def take_a_card_payment(site, owner, provider):
     send(owner, "/settings/cards", "/settings/cards/iyzico/credentials", **provider.credentials)
     customer = link_to(owner, "/customers", "Bornova")
+    assert all("TAHSIL_PUBLIC_URL" in owner.text(page) for page in (customer, "/settings/cards"))
     pay_page = link_to(owner, customer, "Ödeme sayfasını aç").removeprefix(site.url).split("?")[0]
     payer = site.visitor()
     payer.post(pay_page, data=payer.fields(pay_page) | {"email": "a@example.com"})

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from tahsil.cli.common import ACTOR, AsJson, Company, new_app, open_company, print_json
 from tahsil.core.i18n import _
 from tahsil.people.roles import Role
@@ -30,7 +34,7 @@ def list_keys(company: Company = None) -> None:
 
 
 @app.command(help=_("Revoke a key, by the id that `list` shows."))
-def revoke(key_id: int, company: Company = None) -> None:
+def revoke(key_id: Annotated[int, typer.Argument(metavar="ID")], company: Company = None) -> None:
     from tahsil.people import api_keys
 
     with open_company(company) as (database, id), database.write(id, actor=ACTOR) as tx:

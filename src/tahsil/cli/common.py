@@ -43,7 +43,11 @@ def require_companies(database: "Database") -> list[Any]:
     with database.across_companies() as door:
         every = companies.every(door)
     if not every:
-        raise NotFound(_("There is no company yet. Add one with `tahsil init`."))
+        # Run as another user, or without the service's settings, a command opens another database.
+        place = database.location if database.engine == "sqlite" else "TAHSIL_DATABASE_URL"
+        raise NotFound(
+            _("There is no company in {place}. Add one with `tahsil init`.", place=place)
+        )
     return every
 
 

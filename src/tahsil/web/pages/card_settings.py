@@ -10,6 +10,7 @@ from tahsil.cards.tables import provider_accounts
 from tahsil.companies import settings
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA
+from tahsil.messaging.paying import has_public_address
 from tahsil.people.roles import Permission
 from tahsil.web import slots
 from tahsil.web.forms import Amount
@@ -43,6 +44,7 @@ def providers(visit: Visit) -> View:
             for kind in real
         ],
         offered={name: accounts.PROVIDERS[name].title for name in accounts.offered_names(tx)},
+        is_public=has_public_address(tx),
         in_use=accounts.offered(tx, LIRA),
         choices=settings.load(tx, CardSettings),
         counts=range(2, card_settings.INSTALMENTS_MAX + 1),

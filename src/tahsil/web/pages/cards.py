@@ -23,6 +23,7 @@ from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.table import Kind
+from tahsil.messaging.paying import has_public_address
 from tahsil.people.roles import Permission
 from tahsil.web import slots
 from tahsil.web.forms import Amount
@@ -216,8 +217,10 @@ def invoice_link(visit: Visit, invoice: Row) -> View | None:
 
 
 def _link_panel(visit: Visit, id: int, *, is_customer: bool) -> View | None:
-    url = links.url(visit.tx, id)
-    return View("cards/link.html", url=url, id=id, is_customer=is_customer) if url else None
+    if not (url := links.url(visit.tx, id)):
+        return None
+    is_public = has_public_address(visit.tx)
+    return View("cards/link.html", url=url, id=id, is_customer=is_customer, is_public=is_public)
 
 
 @action("/pay-links/{id:int}/revoke", Permission.MANAGE)
