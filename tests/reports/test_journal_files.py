@@ -12,7 +12,7 @@ from tahsil.adjustments import exchange
 from tahsil.cheques import portfolio
 from tahsil.companies import settings
 from tahsil.ledger.accounts import AccountCodes
-from tahsil.reports import luca
+from tahsil.reports import handovers, luca
 from tests.support.books import day
 from tests.support.importing import import_file
 from tests.support.reports import report, vat
@@ -122,7 +122,7 @@ def test_only_new_entries_include_those_booked_into_an_exported_month(books, mon
 
     assert [row[7] for row in export("luca", "--only-new")[1:]] == [1.23, 0]
     with books.read() as tx:
-        oldest = luca.history(tx)[-1]
+        oldest = handovers.history(tx)[-1]
         assert oldest.last_day == day("2026-12-31")
         assert len(list(luca.vouchers(tx, oldest.id).rows)) == len(first) - 1
     again = tahsil("export", "journal", "--format", "luca", "--output", "x.xlsx", "--only-new")

@@ -9,10 +9,14 @@ from tahsil.core.errors import Refusal
 from tahsil.customers.tables import customers
 from tahsil.db import copying, ids
 from tahsil.db.database import Database
+from tahsil.invoices import service as invoices
+from tahsil.payments import service as payments
 from tahsil.people import service as people
 from tahsil.people.roles import Role
 from tahsil.reminders import promises
 from tahsil.reports import aging, dashboard, expected_cash, memo, registry
+from tahsil.reports.history import History
+from tahsil.reports.periods import Period
 from tests.support.books import day
 from tests.support.reports import report
 
@@ -40,6 +44,22 @@ def test_a_sum_is_kept_until_a_node_with_a_slow_clock_posts_into_its_month(books
         slow.setattr(ids, "time", type("Stopped", (), {"time_ns": lambda: 0}))
         books.pay(customer, 70, "2026-12-20")
     assert (collected(books), runs_so_far()) == (570, 2)
+
+
+def test_large_results_push_out_each_other_and_leave_the_small_ones(books):
+    books.pay(books.customer(), 500)
+    runs = Counter()
+
+    def rows(tx, name, count):
+        runs[name] += 1
+        return range(count)
+
+    large = memo.LARGE_ROWS_MAX // 2
+    asked = [("month", 10), ("a", large), ("b", large), ("c", large)]
+    with books.read() as tx:
+        for arguments in [*asked, *reversed(asked)]:
+            memo.remembered(tx, memo.ALL_TIME, rows, *arguments)
+    assert runs == {"month": 1, "a": 2, "b": 1, "c": 1}
 
 
 def test_a_restore_and_as_many_new_entries_as_were_lost(books, database, tmp_path):
@@ -89,6 +109,24 @@ def test_the_dashboards_trends_agree_with_the_aging_of_each_day(demo):
     assert trends.overdue.history == [each.overdue for each in aged] and aged[-1].overdue
     assert trends.open_items.history == [each.total for each in aged]
     assert (trends.open_items.before, trends.overdue.before) == (before.total, before.overdue)
+
+
+def test_history_agrees_with_the_aging_across_reversals_and_for_one_customer(books, quarter):
+    other = books.customer("Bora")
+    invoice = books.invoice(other, 70_000, "2026-10-05")
+    payment = books.pay(other, 30_000, "2026-10-20", [invoice])
+    books.do(payments.reverse, payment, day=day("2026-11-10"))
+    books.do(invoices.cancel, invoice, day=day("2026-12-05"))
+    days = Period(day("2026-08-25"), day("2027-01-04")).each_day()[::5]
+    with books.read() as tx:
+        for whose in (None, other, quarter.customer):
+            history = History(tx, day("2026-11-17"), whose)
+            aged = [aging.aging(tx, each, whose).whole for each in days]
+            assert [(history.open_on(each), history.overdue_on(each)) for each in days] == [
+                (each.total, each.overdue) for each in aged
+            ]
+        months = Period(day("2026-10-01"), day("2026-12-31")).months()
+        assert list(map(History(tx, tx.today, other).sales, months)) == [70_000, 0, -70_000]
 
 
 def test_each_bar_of_the_journal_leads_to_its_entries(books, quarter):

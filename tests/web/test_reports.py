@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from tahsil.reports import dashboard, registry
+from tahsil.reports import dashboard, names, registry
 from tests.support.reports import report
 
 only_sqlite = pytest.mark.parametrize("engine", ["sqlite"])
@@ -42,6 +42,17 @@ def test_a_long_journals_first_page_comes_at_once_and_then_fills_in(
     filled.goto("/")
     filled.wait_for_selector("[data-waits]", state="detached")
     assert filled.inner_text("main") == whole.inner_text("main")
+
+
+def test_the_aging_page_of_many_customers_is_the_same_as_of_few(web, books, quarter, monkeypatch):
+    for name in ("Zeybek", "Çam", "Ada"):
+        books.invoice(books.customer(name), 10_000, "2026-10-01")
+    books.customer("Borcu Yok")
+    viewer = web.signed_in("viewer")
+    of_few = cells(viewer.page("/reports/aging"))
+    monkeypatch.setattr(names, "FEW", 1)
+
+    assert cells(viewer.page("/reports/aging")) == of_few and len(of_few) == 4
 
 
 @only_sqlite

@@ -39,7 +39,7 @@ def journal(
     ] = False,
     company: Company = None,
 ) -> None:
-    from tahsil.reports import journal_files, luca, registry
+    from tahsil.reports import handovers, journal_files, registry
 
     period = registry.checked_period(
         optional_day(start) or FIRST_DAY, optional_day(end) or LAST_DAY
@@ -52,11 +52,11 @@ def journal(
                 journal_files.WRITERS[format](tx, period, out)
             return
         with database.write(company_id, actor=ACTOR) as tx:
-            made = luca.hand_over(tx, period, only_new=only_new, everything=everything)
+            made = handovers.hand_over(tx, period, only_new=only_new, everything=everything)
         try:
             with destination(output) as out, database.read(company_id) as tx:
                 journal_files.write_luca(tx, made.id, out)
         except BaseException:
             with database.write(company_id, actor=ACTOR) as tx:
-                luca.take_back(tx, made.id)
+                handovers.take_back(tx, made.id)
             raise

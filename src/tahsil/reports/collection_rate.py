@@ -95,12 +95,12 @@ _PAID_BY_UNCLEARED = Query(
 
 def collection(tx: Tx, period: Period, customer_id: int | None = None) -> dict[int, Collection]:
     """By customer, over the items due by the period's end."""
-    sums = memo.remembered(tx, Period(FIRST_DAY, period.last), _sums, period, customer_id)
+    sums = memo.unless_of_one(tx, Period(FIRST_DAY, period.last), _sums, customer_id, period)
     held = dict(tx.all(_PAID_BY_UNCLEARED, as_of=period.last, **days_of(period)))
     return {id: Collection(due, paid, held.get(id, 0)) for id, due, paid in sums}
 
 
-def _sums(tx: Tx, period: Period, customer_id: int | None) -> list[tuple[int, int, int]]:
+def _sums(tx: Tx, customer_id: int | None, period: Period) -> list[tuple[int, int, int]]:
     sums: dict[int, Counter[str]] = defaultdict(Counter)
     facts = {"customer": customer_id, "eve": period.eve, **days_of(period)}
     for id, effect, lira in tx.all(_query(customer_id is not None), **facts):

@@ -79,10 +79,10 @@ def _query(by_customer: bool) -> Query:
 
 def habits(tx: Tx, period: Period, customer_id: int | None = None) -> dict[int, Habit]:
     """By customer, over the money that came in the period, as it stood allocated at its end."""
-    return memo.remembered(tx, period, _habits, period, customer_id)
+    return memo.unless_of_one(tx, period, _habits, customer_id, period)
 
 
-def _habits(tx: Tx, period: Period, customer_id: int | None) -> dict[int, Habit]:
+def _habits(tx: Tx, customer_id: int | None, period: Period) -> dict[int, Habit]:
     rows = tx.all(_query(customer_id is not None), customer=customer_id, **days_of(period))
     return {id: Habit(paid, days, late) for id, paid, days, late in rows if paid > 0}
 

@@ -16,7 +16,6 @@ from typing import Any
 from sqlalchemy import and_, select, union_all
 
 from tahsil.core.days import FIRST_DAY, ONE_DAY
-from tahsil.db.functions import total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -25,7 +24,15 @@ from tahsil.ledger.accounts import Role
 from tahsil.ledger.reversing import IS_REVERSED
 from tahsil.ledger.tables import entries, items, lines
 from tahsil.reports import measures, memo, turnover
-from tahsil.reports.journal_sql import IN_PERIOD, ITEM_LINES, LAST, by_cause, lines_in, unsettled
+from tahsil.reports.journal_sql import (
+    IN_PERIOD,
+    ITEM_LINES,
+    LAST,
+    LIRA_SUM,
+    by_cause,
+    lines_in,
+    unsettled,
+)
 from tahsil.reports.measures import CountBack
 from tahsil.reports.periods import Period, month_start
 
@@ -35,13 +42,12 @@ _OPENING_DAY = Query(
     .order_by(entries.c.booked_on)
     .limit(1)
 )
-_LIRA = total(lines.c.lira).label("lira")
 
 
 @cache
 def _open_query(by_customer: bool) -> Query:
     found = (
-        select(items.c.due_on, _LIRA)
+        select(items.c.due_on, LIRA_SUM)
         .select_from(ITEM_LINES)
         .where(items.c.role == Role.RECEIVABLE.value, lines.c.booked_on <= LAST)
         .group_by(items.c.due_on)
@@ -49,7 +55,7 @@ def _open_query(by_customer: bool) -> Query:
     return Query(union_all(*unsettled(found, LAST, by_customer)))
 
 
-def _open_items(tx: Tx, day: date, customer_id: int | None) -> list[Row]:
+def _open_items(tx: Tx, customer_id: int | None, day: date) -> list[Row]:
     return tx.all(_open_query(customer_id is not None), last=day, customer=customer_id)
 
 
@@ -57,7 +63,7 @@ def _open_items(tx: Tx, day: date, customer_id: int | None) -> list[Row]:
 def _moves_query(by_customer: bool) -> Query:
     def moves(cause: Any) -> Any:
         return (
-            lines_in(by_customer, items.c.due_on, cause.label("cause"), _LIRA)
+            lines_in(by_customer, items.c.due_on, cause.label("cause"), LIRA_SUM)
             .join(items, and_(mine(items), items.c.id == lines.c.item_id))
             .where(lines.c.role == Role.RECEIVABLE.value)
             .group_by(items.c.due_on, cause)
@@ -132,7 +138,8 @@ class History:
     def _known(self) -> tuple[date, _ByDueDay]:
         """The end of the month before, which today's postings seldom change."""
         day = month_start(self.day) - ONE_DAY
-        rows = memo.remembered(self.tx, Period(FIRST_DAY, day), _open_items, day, self.customer_id)
+        past = Period(FIRST_DAY, day)
+        rows = memo.unless_of_one(self.tx, past, _open_items, self.customer_id, day)
         return day, _ByDueDay(rows)
 
     def _moves(self, month: Period) -> _ByDueDay:

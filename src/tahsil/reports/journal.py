@@ -122,7 +122,7 @@ def answer(tx: Tx, question: Question) -> Answer:
 
     def overview() -> Overview:
         found, by_cause = sums(), Counter[str]()
-        for row in found:
+        for row in sorted(found, key=attrgetter("cause")):  # equal bars keep one order
             by_cause[row.cause] += row.debit + row.credit if only else row.debit
         bars = [
             Bar(kinds.label(cause), [lira], link=to_kind(cause))

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Date, and_, bindparam, case, literal_column, select, union_all
 
+from tahsil.db.functions import total
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.ledger import kinds
@@ -18,6 +19,7 @@ LAST = bindparam("last", type_=Date)
 ITS_CUSTOMER = (items.c.customer_id + literal_column("0")).label("customer_id")
 CUSTOMER = bindparam("customer", type_=BigInteger)
 
+LIRA_SUM = total(lines.c.lira).label("lira")
 ENTRY_LINES = entries.join(lines, and_(mine(lines), lines.c.entry_id == entries.c.id))
 ITEM_LINES = items.join(lines, and_(mine(lines), lines.c.item_id == items.c.id))
 IN_PERIOD = and_(mine(entries), entries.c.booked_on.between(FIRST, LAST))
@@ -46,7 +48,7 @@ def unsettled(statement: Any, day: Any, by_customer: bool) -> list[Any]:
 
 
 def lines_in(by_customer: bool, *columns: Any) -> Any:
-    """A select over the lines booked in the period: everyone's, or one customer's."""
+    """A select over the lines booked in the period: everyone's, or one customer's by day."""
     found = select(*columns).select_from(ENTRY_LINES).where(IN_PERIOD)
     if not by_customer:
         return found
@@ -56,7 +58,8 @@ def lines_in(by_customer: bool, *columns: Any) -> Any:
         own_items.c.customer_id == CUSTOMER,
         own_lines.c.item_id == own_items.c.id,
     )
-    return found.where(entries.c.id.in_(their_entries), lines.c.customer_id == CUSTOMER)
+    found = found.where(entries.c.id.in_(their_entries), lines.c.customer_id == CUSTOMER)
+    return found.add_columns(entries.c.booked_on.label("day")).group_by(entries.c.booked_on)
 
 
 def by_cause(statement: Callable[[Any], Any]) -> Query:

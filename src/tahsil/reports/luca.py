@@ -1,24 +1,19 @@
-"""The journal in the layout of Luca's voucher import, and the record of what was handed over."""
+"""The journal in the layout of Luca's voucher import."""
 
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
-from sqlalchemy import BigInteger, and_, bindparam, case, delete, func, or_, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import BigInteger, and_, bindparam, case, func, or_, select
 
 from tahsil.adjustments.tables import exchange_invoices
 from tahsil.cheques import accounts as cheque_accounts
 from tahsil.cheques.tables import cheques
-from tahsil.companies import audit, counters
-from tahsil.core.errors import Conflict, Refusal
-from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA
 from tahsil.db.query import Query, Row
-from tahsil.db.scope import TENANT, mine
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.files import table
 from tahsil.files.table import Column, Kind, Table
@@ -26,10 +21,10 @@ from tahsil.invoices.tables import invoices
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import REALISED
 from tahsil.ledger.tables import entries
-from tahsil.reports import journal
-from tahsil.reports.journal_sql import CAUSE, IN_PERIOD, days_of
+from tahsil.reports import handovers, journal
+from tahsil.reports.journal_sql import CAUSE, days_of
 from tahsil.reports.periods import Period
-from tahsil.reports.tables import exported_entries, journal_exports
+from tahsil.reports.tables import exported_entries
 from tahsil.reports.trial_balance import account_finder
 from tahsil.reports.turnover import SALE_KINDS
 
@@ -49,18 +44,6 @@ COLUMNS = [
 _E_INVOICE_NUMBER = re.compile("[A-Z0-9]{3}20[0-9]{11}")
 _NUMBER = bindparam("export", type_=BigInteger)
 
-_UNMARK = Query(
-    delete(exported_entries).where(
-        mine(exported_entries), exported_entries.c.export_number == _NUMBER
-    )
-)
-_HISTORY = Query(
-    select(journal_exports)
-    .where(mine(journal_exports))
-    .order_by(journal_exports.c.number.desc())
-    .limit(bindparam("most"))
-)
-_FIRST_DAY = Query(select(func.min(journal_exports.c.first_day)).where(mine(journal_exports)))
 _is_legal_invoice = select(invoices.c.id).where(
     mine(invoices),
     invoices.c.id == entries.c.document_id,
@@ -102,60 +85,9 @@ _LINES = Query(
 )
 
 
-@cache
-def _marking(engine: str) -> Query:
-    """The table's key skips entries that are marked, so nothing is gathered in memory first."""
-    insert: Any = (sqlite if engine == "sqlite" else postgresql).insert(exported_entries)
-    found = select(TENANT, entries.c.id, _NUMBER).where(IN_PERIOD)
-    columns = ["company_id", "entry_id", "export_number"]
-    return Query(insert.from_select(columns, found).on_conflict_do_nothing())
-
-
-def hand_over(tx: Tx, period: Period, *, only_new: bool = False, everything: bool = False) -> Row:
-    """Note that the period's entries go to the accountant now. `vouchers` then makes the file."""
-    number = counters.next_number(tx, "journal export")
-    if not tx.run(_marking(tx.engine), export=number, **days_of(period)) and only_new:
-        raise Refusal(_("Every entry of this period has been exported already."))
-    id = tx.insert(
-        journal_exports,
-        number=number,
-        first_day=period.first,
-        last_day=period.last,
-        only_new=only_new,
-        has_everything=everything,
-        author=tx.actor,
-        created_at=tx.now,
-    )
-    audit.record(tx, N_("Journal exported"), id, number=number)
-    return tx.get(journal_exports, id)
-
-
-def take_back(tx: Tx, export_id: int) -> None:
-    """The file never reached the accountant's books: its entries count as new again."""
-    export = tx.get(journal_exports, export_id, lock=True)
-    if history(tx, 1)[0].id != export_id:
-        raise Conflict(_("Only the latest export can be taken back."))
-    tx.run(_UNMARK, export=export.number)
-    tx.delete(journal_exports, id=export_id)
-    audit.record(tx, N_("Journal export taken back"), export_id, number=export.number)
-
-
-def get(tx: Tx, export_id: int) -> Row:
-    return tx.get(journal_exports, export_id)
-
-
-def first_day_exported(tx: Tx) -> date | None:
-    day: date | None = tx.scalar(_FIRST_DAY)
-    return day
-
-
-def history(tx: Tx, most: int = 20) -> list[Row]:
-    return tx.all(_HISTORY, most=most)
-
-
 def vouchers(tx: Tx, export_id: int) -> Table:
     """The same entries however often it is asked for, and whatever was posted since."""
-    return Table("Luca", COLUMNS, _rows(tx, get(tx, export_id)))
+    return Table("Luca", COLUMNS, _rows(tx, handovers.get(tx, export_id)))
 
 
 def _for_the_accountant(own: list[Row], kur_farki: Mapping[int, int]) -> list[Row]:

@@ -12,7 +12,7 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 T = TypeVar("T")
-_FEW = 2000
+FEW = 2000
 
 _in_order = (
     select(*customers.c["id", "code", "name"])
@@ -27,6 +27,6 @@ def by_name(tx: Tx, figures: Mapping[int, T], *, lazily: bool = False) -> Iterat
 
     `lazily` gives the first of many at once, and the last later.
     """
-    walks_index = lazily and len(figures) > _FEW
+    walks_index = lazily and len(figures) > FEW
     found = tx.stream(_EVERYONE) if walks_index else tx.all(_SOME, ids=figures)
     return ((who, figures[who.id]) for who in found if who.id in figures)

@@ -15,7 +15,7 @@ from tahsil.ledger.accounts import ITEM_ROLES
 from tahsil.ledger.posting import REALISED
 from tahsil.ledger.tables import lines
 from tahsil.reports import memo
-from tahsil.reports.journal_sql import by_cause, lines_in
+from tahsil.reports.journal_sql import LIRA_SUM, by_cause, lines_in
 from tahsil.reports.periods import Period
 
 SALE_KINDS = (kinds.INVOICE, kinds.DEBIT_NOTE, kinds.CREDIT_NOTE)
@@ -48,7 +48,7 @@ def _turnover_query(by_customer: bool) -> Query:
 
 @cache
 def _sales_query(by_customer: bool) -> Query:
-    return by_cause(lambda cause: lines_in(by_customer, total(lines.c.lira)).where(_is_sale(cause)))
+    return by_cause(lambda cause: lines_in(by_customer, LIRA_SUM).where(_is_sale(cause)))
 
 
 def turnover(tx: Tx, period: Period) -> list[Row]:
@@ -58,4 +58,4 @@ def turnover(tx: Tx, period: Period) -> list[Row]:
 
 def sales(tx: Tx, period: Period, customer_id: int | None = None) -> int:
     """As payable, KDV included, net of credit notes and cancellations, without opening items."""
-    return -sum(lira for (lira,) in memo.sums_of_period(tx, _sales_query, period, customer_id))
+    return -sum(row.lira for row in memo.sums_of_period(tx, _sales_query, period, customer_id))

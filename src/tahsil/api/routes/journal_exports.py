@@ -11,7 +11,7 @@ from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.table_writers import MEDIA_TYPES
 from tahsil.people.roles import Permission
-from tahsil.reports import journal_files, luca, registry
+from tahsil.reports import handovers, journal_files, registry
 from tahsil.serving.calls import parse_id
 from tahsil.serving.downloads import download
 
@@ -36,20 +36,22 @@ def _export(row: Row) -> JournalExport:
 @route("GET", "/journal-exports", Permission.READ_COMPANY)
 def every(tx: Tx) -> list[JournalExport]:
     """List the latest Luca exports, newest first."""
-    return [_export(row) for row in luca.history(tx)]
+    return [_export(row) for row in handovers.history(tx)]
 
 
 @route("POST", "/journal-exports", Permission.LOCK, status=201)
 def make(tx: Tx, data: NewJournalExport) -> JournalExport:
     """Record that a period's entries go to the accountant. Then fetch the export's file."""
     period = registry.checked_period(data.first, data.last)
-    return _export(luca.hand_over(tx, period, only_new=data.only_new, everything=data.everything))
+    return _export(
+        handovers.hand_over(tx, period, only_new=data.only_new, everything=data.everything)
+    )
 
 
 @route("GET", "/journal-exports/{id:str}/file", Permission.READ_COMPANY)
 def luca_file(tx: Tx, id: str) -> Response[Any]:
     """Get an export as a workbook in Luca's layout."""
-    export = luca.get(tx, parse_id(id))
+    export = handovers.get(tx, parse_id(id))
     write = partial(journal_files.write_luca, tx, export.id)
     return download(f"luca-{export.number}.xlsx", MEDIA_TYPES["xlsx"], write)
 
@@ -57,7 +59,7 @@ def luca_file(tx: Tx, id: str) -> Response[Any]:
 @route("DELETE", "/journal-exports/{id:str}", Permission.LOCK, status=204)
 def take_back(tx: Tx, id: str) -> None:
     """Take the latest export back, so that its entries count as new again."""
-    luca.take_back(tx, parse_id(id))
+    handovers.take_back(tx, parse_id(id))
 
 
 @route("GET", "/beancount", Permission.READ_COMPANY)

@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 from litestar import Response
 
-from tahsil.core.days import FIRST_DAY, LAST_DAY, ONE_DAY, format_instant
+from tahsil.core.days import FIRST_DAY, LAST_DAY, format_instant
 from tahsil.core.i18n import _
 from tahsil.db.query import Row
 from tahsil.files.table_writers import MEDIA_TYPES
 from tahsil.people.roles import Permission
-from tahsil.reports import journal_files, luca, registry
-from tahsil.reports.periods import Period, month_start
+from tahsil.reports import handovers, journal_files, registry
+from tahsil.reports.periods import Period
 from tahsil.serving.downloads import download
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
@@ -37,33 +37,31 @@ def _described(export: Row) -> tuple[Row, str, str]:
 
 @page("/journal-exports", Permission.READ_COMPANY)
 def every(visit: Visit) -> View:
-    last = month_start(visit.tx.today) - ONE_DAY
-    exports = luca.history(visit.tx)
-    # Back to where the exports began, or an entry booked late into an exported month is missed.
-    first = min(luca.first_day_exported(visit.tx) or last, month_start(last))
+    usual = handovers.usual_period(visit.tx)
+    first = usual.first if usual.first > FIRST_DAY else None
     return View(
         "reports/journal_exports.html",
-        usual={"first": first if first > FIRST_DAY else None, "last": last, "only_new": True},
-        exports=[_described(export) for export in exports],
+        usual={"first": first, "last": usual.last, "only_new": True},
+        exports=[_described(export) for export in handovers.history(visit.tx)],
     )
 
 
 @action("/journal-exports", Permission.LOCK)
 def make(visit: Visit, form: ExportForm) -> Done:
     period = registry.checked_period(form.first, form.last)
-    luca.hand_over(visit.tx, period, only_new=form.only_new, everything=form.everything)
+    handovers.hand_over(visit.tx, period, only_new=form.only_new, everything=form.everything)
     return Done(_("The file is ready to download."))
 
 
 @action("/journal-exports/{id:int}/take-back", Permission.LOCK)
 def take_back(visit: Visit, id: int) -> Done:
-    luca.take_back(visit.tx, id)
+    handovers.take_back(visit.tx, id)
     return Done(_("Its entries count as not yet exported again."))
 
 
 @page("/journal-exports/{id:int}/file", Permission.READ_COMPANY)
 def luca_file(visit: Visit, id: int) -> Response[Any]:
-    name = f"luca-{luca.get(visit.tx, id).number}.xlsx"
+    name = f"luca-{handovers.get(visit.tx, id).number}.xlsx"
     return download(name, MEDIA_TYPES["xlsx"], partial(journal_files.write_luca, visit.tx, id))
 
 
