@@ -4,8 +4,16 @@ from decimal import Decimal
 import pytest
 
 from tahsil.invoices import service as invoices
-from tahsil.lookup import customer_list, filters, invoice_list, payment_list
+from tahsil.lookup import (
+    customer_list,
+    customer_search,
+    filters,
+    invoice_list,
+    paging,
+    payment_list,
+)
 from tahsil.lookup.filters import Filter
+from tahsil.lookup.paging import Window
 from tahsil.payments import service as payments
 
 
@@ -28,7 +36,14 @@ def trade(books):
 
 def numbers(books, chosen, *order, **options):
     with books.read(**options) as tx:
-        return [each.invoice.number for each in invoice_list.listed(tx, chosen, *order)]
+        window = Window(*order or ("issued_on", True))
+        found = invoice_list.listed(invoice_list.find(tx, chosen), window)
+        return [each.invoice.number for each in found]
+
+
+def totals(books, chosen, *method, of=invoice_list):
+    with books.read() as tx:
+        return of.totals(of.find(tx, chosen, *method))
 
 
 def test_each_tab_holds_its_invoices(books, trade):
@@ -48,15 +63,15 @@ def test_each_tab_holds_its_invoices(books, trade):
 
 def test_totals_keep_currencies_apart_and_follow_the_journal(books, trade):
     payable, still_open = {"TRY": 605_040, "USD": 10_000}, {"TRY": 480_000, "USD": 10_000}
-    assert books.ask(invoice_list.totals, Filter()) == (6, payable, still_open)
+    assert totals(books, Filter()) == (6, payable, still_open)
     books.pay(trade[1], 80_000, "2027-01-04")
-    assert books.ask(invoice_list.totals, Filter()).open == {"TRY": 400_000, "USD": 10_000}
+    assert totals(books, Filter()).open == {"TRY": 400_000, "USD": 10_000}
 
 
 @pytest.mark.parametrize("few", [500, 0])
 def test_the_search_box_takes_a_name_a_number_or_an_amount(books, trade, few, monkeypatch):
-    monkeypatch.setattr(filters, "FEW_DOCUMENTS", few)
-    monkeypatch.setattr(filters, "FEW_CUSTOMERS", few)
+    monkeypatch.setattr(paging, "FEW_ROWS", few)
+    monkeypatch.setattr(customer_search, "FEW_CUSTOMERS", few)
     found = {
         "ISIK": ["A-2", "A-1"],
         "b 4": ["B-4"],
@@ -68,16 +83,39 @@ def test_the_search_box_takes_a_name_a_number_or_an_amount(books, trade, few, mo
     }
     for text, expected in found.items():
         assert numbers(books, Filter(text=text)) == expected
-        assert books.ask(invoice_list.totals, Filter(text=text)).rows == len(expected)
+        assert totals(books, Filter(text=text)).rows == len(expected)
+
+
+def test_in_a_large_book_a_number_is_found_by_its_beginning_or_its_serial(
+    books, trade, monkeypatch
+):
+    monkeypatch.setattr(filters, "SMALL_BOOK", 3)
+    for number in ("EGE2025000001234", "EGE2026000001234", "IZM2026000001234", "EGE2026000012345"):
+        books.invoice(trade[0], 7777, number=number)
+    books.pay(trade[0], 5, "2026-12-24", method="cash")
+    found = {
+        "1234": ["EGE2025000001234", "EGE2026000001234", "IZM2026000001234"],
+        "2026000001234": ["EGE2026000001234", "IZM2026000001234"],
+        "ege 2026": ["EGE2026000001234", "EGE2026000012345"],
+        "iade 6": ["İADE-6"],
+        "1.250": ["A-1"],
+        "234": [],
+    }
+    for text, expected in found.items():
+        assert numbers(books, Filter(text=text), "number") == expected
+    assert len(numbers(books, Filter(text="234", anywhere=True))) == 4
+    assert totals(books, Filter(text="000001"), of=payment_list).amount == {"TRY": 5}
+    assert totals(books, Filter(text="8841"), of=payment_list).rows == 0
+    assert totals(books, Filter(text="8841", anywhere=True), of=payment_list).rows == 1
 
 
 def test_payments_show_what_they_paid_and_add_up_net_of_refunds(books, trade):
     with books.read() as tx:
-        reversed_one, refund, payment = payment_list.listed(tx, Filter())
-        by_tab = [payment_list.totals(tx, Filter(tab)).rows for tab in payment_list.TABS]
-        assert payment_list.totals(tx, Filter()).amount == {"TRY": 145_040}
-        assert payment_list.totals(tx, Filter(), "cash").amount == {"TRY": -4960}
-        assert list(payment_list.listed(tx, Filter(text="dekont 88"))) == [payment]
+        reversed_one, refund, payment = payment_list.latest(tx, Filter(), 9)
+        by_tab = [totals(books, Filter(tab), of=payment_list).rows for tab in payment_list.TABS]
+        assert totals(books, Filter(), of=payment_list).amount == {"TRY": 145_040}
+        assert totals(books, Filter(), "cash", of=payment_list).amount == {"TRY": -4960}
+        assert list(payment_list.latest(tx, Filter(text="dekont 88"), 9)) == [payment]
     assert by_tab == [3, 1, 1, 1]
     assert ([(each.number, each.amount) for each in payment.paid], payment.credit) == (
         [("A-1", 125_040)],
@@ -88,7 +126,7 @@ def test_payments_show_what_they_paid_and_add_up_net_of_refunds(books, trade):
 
 def test_customers_sort_in_turkish_order_and_by_what_they_owe(books, trade):
     def initials(sort, descending=False, **narrowed):
-        ids = customer_list.in_order(tx, customer_list.find(tx, **narrowed), sort, descending)
+        ids = customer_list.find(tx, **narrowed).ids(Window(sort, descending))
         return "".join(each.customer.name[0] for each in customer_list.listed(tx, ids))
 
     with books.read() as tx:
@@ -96,6 +134,6 @@ def test_customers_sort_in_turkish_order_and_by_what_they_owe(books, trade):
         assert initials("last_payment", True) == "IÇİ"
         assert initials("name", tab="credit") == "I"
         assert initials("name", text="MODA cinar") == initials("name", text="45405") == "Ç"
-        totals = customer_list.totals(customer_list.find(tx))
-    assert totals.balance == {"TRY": 460_000, "USD": 10_000}
-    assert totals.overdue == {"TRY": 200_000, "USD": 10_000}
+        sums = customer_list.find(tx).totals()
+    assert sums.balance == {"TRY": 460_000, "USD": 10_000}
+    assert sums.overdue == {"TRY": 200_000, "USD": 10_000}

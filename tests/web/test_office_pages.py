@@ -10,6 +10,7 @@ from tahsil.customers import contacts
 from tahsil.invoices import drafts, legal
 from tahsil.invoices import service as invoices
 from tahsil.invoices.document import Document
+from tahsil.lookup import filters, paging
 from tahsil.payments import service as payments
 from tests.support.bank import Bank
 from tests.support.books import day
@@ -220,3 +221,23 @@ def test_only_its_writer_is_offered_to_delete_a_note(web, manager, customer):
     assert web.signed_in().page(address).xpath(deleting) == []
     *_undo, action = manager.page(address).xpath(deleting)
     assert "Yanlış cariye" not in manager.submit(address, action).text
+
+
+def test_a_long_list_is_drawn_first_and_totalled_when_asked(books, manager, customer, monkeypatch):
+    monkeypatch.setattr(paging, "FEW_ROWS", 2)
+    for amount in (100_00, 200_00, 400_00):
+        books.invoice(customer, amount)
+    drawn = manager.page("/invoices?page=9")
+    assert (len(drawn.xpath("//tbody/tr")), drawn.xpath("//tfoot")) == (3, [])
+    [address] = drawn.xpath("//a[@data-tally]/@href")
+    assert "₺700,00" in manager.page(address).xpath("string(//tfoot)")
+
+
+def test_a_search_of_a_large_book_says_what_it_skips(books, manager, customer, monkeypatch):
+    monkeypatch.setattr(filters, "SMALL_BOOK", 0)
+    books.invoice(customer, 100_00, number="EGE2026000045678")
+    for path in ("/search", "/invoices"):
+        quick = manager.page(f"{path}?q=567")
+        assert "EGE2026000045678" not in quick.text_content()
+        [address] = quick.xpath("//main//a[contains(@href, 'anywhere=1')]/@href")
+        assert "EGE2026000045678" in manager.text(address)

@@ -19,7 +19,7 @@ from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.text import compact
 from tahsil.db.functions import among, count_up_to
-from tahsil.db.ids import new_id
+from tahsil.db.ids import ID_MAX, new_id
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -71,10 +71,12 @@ _HELD = Query(
         mine(legal_invoices), among(legal_invoices.c.number_key, "of")
     )
 )
-_COUNT_WAITING = Query(
-    count_up_to(
-        select(legal_invoices.c.id).where(mine(legal_invoices), legal_invoices.c.state == WAITING)
-    )
+_waiting = select(legal_invoices).where(mine(legal_invoices), legal_invoices.c.state == WAITING)
+_COUNT_WAITING = Query(count_up_to(_waiting.with_only_columns(legal_invoices.c.id)))
+_WAITING = Query(
+    _waiting.where(legal_invoices.c.id > bindparam("after_id"))
+    .order_by(legal_invoices.c.id)
+    .limit(bindparam("most"))
 )
 
 
@@ -137,8 +139,8 @@ def count_waiting(tx: Tx) -> int:
     return int(tx.scalar(_COUNT_WAITING))
 
 
-def waiting(tx: Tx) -> list[Row]:
-    return tx.find_all(legal_invoices, state=WAITING)
+def waiting(tx: Tx, after_id: int = 0, most: int = ID_MAX) -> list[Row]:
+    return tx.all(_WAITING, after_id=after_id, most=most)
 
 
 def document_of(row: Row) -> Document:

@@ -1,78 +1,102 @@
 """Customers with what they owe. A balance is kept for each currency, and is never added across."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import Date, and_, bindparam, case, func, select
+from sqlalchemy import Date, and_, bindparam, case, func, or_, select, tuple_
 
-from tahsil.core.text import fold
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among, contains, total
+from tahsil.db.functions import among, count_up_to, row_by_row, total
+from tahsil.db.ids import ID_MAX
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
+from tahsil.lookup import customer_search, paging
+from tahsil.lookup.paging import BY_CUSTOMER, Window, directed, windowed
 from tahsil.payments.service import MONEY_IN
 from tahsil.payments.tables import payments
-from tahsil.reports.memo import ALL_TIME, remembered
 
-TABS = ("all", "owing", "overdue", "credit")
-SORTS = ("name", "code", "balance", "overdue", "last_payment")
-_WORDS_MAX = 6
-_BATCH = 500
-
-_is_overdue = and_(
-    items.c.role != Role.CREDIT.value, items.c.due_on < bindparam("today", type_=Date)
-)
-_balances = (
-    select(
-        items.c.customer_id,
+_is_credit = items.c.role == Role.CREDIT.value
+_is_overdue = and_(~_is_credit, items.c.due_on < bindparam("today", type_=Date))
+_open = select(items.c.customer_id).where(mine(items), items.c.settled_on.is_(None))
+_open_lines = _open.where(mine(lines), lines.c.item_id == items.c.id)
+_is_theirs = items.c.customer_id == customers.c.id
+_overdue = total(case((_is_overdue, lines.c.amount))).label("overdue")
+_BALANCES = Query(
+    _open_lines.add_columns(
         items.c.currency,
         total(lines.c.amount).label("amount"),
         total(lines.c.lira).label("lira"),
-        total(case((_is_overdue, lines.c.amount))).label("overdue"),
-        total(case((_is_overdue, lines.c.lira))).label("overdue_lira"),
-        total(case((items.c.role == Role.CREDIT.value, -lines.c.amount))).label("credit"),
+        _overdue,
+        total(case((_is_credit, -lines.c.amount))).label("credit"),
         func.min(case((_is_overdue, items.c.due_on))).label("oldest_due_on"),
     )
-    .join_from(items, lines, and_(mine(lines), lines.c.item_id == items.c.id))
-    .where(mine(items), items.c.settled_on.is_(None))
+    .where(among(items.c.customer_id, "ids"))
     .group_by(items.c.customer_id, items.c.currency)
 )
-_ALL_BALANCES = Query(_balances)
-_BALANCES = Query(_balances.where(among(items.c.customer_id, "ids")))
-_last_paid_on = (
-    select(payments.c.paid_on)
-    .where(
-        mine(payments),
-        payments.c.customer_id == customers.c.id,
-        payments.c.kind.in_(MONEY_IN),
-        payments.c.reversed_on.is_(None),
-    )
-    .order_by(payments.c.paid_on.desc())
-    .limit(1)
-    .scalar_subquery()
-    .label("last_paid_on")
+
+
+def _has_open(*conditions: Any) -> Any:
+    return _open.where(_is_theirs, *conditions).correlate(customers).exists()
+
+
+def _book_value(*conditions: Any) -> Any:
+    own = _open_lines.with_only_columns(total(lines.c.lira)).where(_is_theirs, *conditions)
+    return own.correlate(customers).scalar_subquery()
+
+
+_owes_in_a_currency = (
+    _open_lines.with_only_columns(items.c.currency)
+    .where(_is_theirs)
+    .group_by(items.c.currency)
+    .having(func.sum(lines.c.amount) > 0)
+    .correlate(customers)
+    .exists()
 )
-_named = select(customers).where(mine(customers), among(customers.c.id, "ids"))
-_DETAILS = Query(_named.add_columns(_last_paid_on))
-_LAST_PAID = Query(_named.with_only_columns(customers.c.id, _last_paid_on))
+_BY_TAB = {
+    "all": (),
+    # Only where there is credit too need anything be summed.
+    "owing": (_has_open(~_is_credit), or_(~_has_open(_is_credit), _owes_in_a_currency)),
+    "overdue": (_has_open(_is_overdue),),
+    "credit": (customers.c.id.in_(_open.where(_is_credit).correlate(None)),),
+}
+
+
+def _money_in(table: Any, customer_id: Any) -> Any:
+    counts = table.c.kind.in_(MONEY_IN), table.c.reversed_on.is_(None)
+    return select(table.c.paid_on).where(mine(table), table.c.customer_id == customer_id, *counts)
+
+
+_their_payments = _money_in(payments, customers.c.id)
+_last_paid_on = _their_payments.order_by(payments.c.paid_on.desc()).limit(1).scalar_subquery()
+_DETAILS = Query(
+    select(customers, _last_paid_on.label("last_paid_on")).where(
+        mine(customers), among(customers.c.id, "ids")
+    )
+)
+_ORDERS = {"id": (customers.c.id,), "name": BY_CUSTOMER, "code": (customers.c.code_key,)}
+_FIGURES = {
+    "balance": _book_value(),
+    "overdue": _book_value(_is_overdue),
+    "last_payment": func.coalesce(_last_paid_on, date.min),
+}
 
 
 @dataclass(slots=True)
 class Account:
-    """By currency. The lira figures are book values, and serve only to put customers in order."""
+    """By currency, but for `lira`, which is the book value of it all."""
 
     balance: dict[str, int] = field(default_factory=dict)
     overdue: dict[str, int] = field(default_factory=dict)
     credit: dict[str, int] = field(default_factory=dict)
     lira: int = 0
-    overdue_lira: int = 0
     oldest_due_on: date | None = None
 
 
@@ -81,90 +105,127 @@ class Listed(NamedTuple):
     account: Account
 
 
-class Found(NamedTuple):
-    ids: list[int]
-    accounts: dict[int, Account]
+class Totals(NamedTuple):
+    rows: int
+    balance: dict[str, int]
+    overdue: dict[str, int]
 
 
-def matching(tx: Tx, text: str, *, by_code: bool = False, merged: bool = False) -> list[int]:
-    """Those with every word in their name, code or tax number, in Turkish alphabetical order."""
-    words = fold(text).split()[:_WORDS_MAX]
-    if text.strip() and not words:
-        return []
-    query = _matching(len(words), by_code, merged)
-    return [row[0] for row in tx.all(query, **{f"word{n}": word for n, word in enumerate(words)})]
+class _Shape(NamedTuple):
+    """What decides a statement's text. Everything else is a parameter."""
+
+    tab: str
+    are_listed: bool
+    word_count: int
+    for_rep: bool
+    has_cursor: bool
 
 
-def find(tx: Tx, text: str = "", tab: str = "all") -> Found:
-    ids = matching(tx, text)
-    accounts = remembered(tx, ALL_TIME, _every_account, tx.today)
-    if tab != "all":
-        ids = [id for id in ids if id in accounts and _is_under(tab, accounts[id])]
-    return Found(ids, accounts)
+@dataclass(frozen=True)
+class Found:
+    tx: Tx
+    shape: _Shape
+    parameters: dict[str, Any]
+
+    @cached_property
+    def is_long(self) -> bool:
+        query = _count(self.shape, paging.FEW_ROWS + 1)
+        return bool(self.tx.scalar(query, **self.parameters) > paging.FEW_ROWS)
+
+    def ids(self, window: Window) -> Iterator[int]:
+        if window[:2] == ("last_payment", True) and window.limit and self.is_long:
+            end = window.offset + window.limit
+            start = window._replace(offset=0, limit=end)
+            parts = _latest_payers_first(self.shape)
+            ids = chain.from_iterable(start.ids(self.tx, part, self.parameters) for part in parts)
+            return islice(ids, window.offset, end)
+        return window.ids(self.tx, _page(self.shape, *window[:2]), self.parameters)
+
+    def totals(self) -> Totals:
+        sums = self.tx.all(_sums(self.shape), **self.parameters)
+        return Totals(
+            self.tx.scalar(_count(self.shape, ID_MAX), **self.parameters),
+            {row.currency: row.amount for row in sums if row.amount},
+            {row.currency: row.overdue for row in sums if row.overdue},
+        )
 
 
-def in_order(tx: Tx, found: Found, sort: str, descending: bool) -> list[int]:
-    if sort == "name":
-        return found.ids[::-1] if descending else found.ids
-    keys: dict[int, Any]
-    if sort == "code":
-        keys = {id: place for place, id in enumerate(matching(tx, "", by_code=True))}
-    elif sort == "last_payment":
-        keys = {id: day.toordinal() for id, day in tx.all(_LAST_PAID, ids=found.ids) if day}
-    elif sort == "balance":
-        keys = {id: account.lira for id, account in found.accounts.items()}
-    else:
-        keys = {id: account.overdue_lira for id, account in found.accounts.items()}
-    return sorted(found.ids, key=lambda id: keys.get(id, 0), reverse=descending)
+def find(tx: Tx, text: str = "", tab: str = "all", after_id: int = 0) -> Found:
+    """Those with every word of `text` in their name, code or tax number, but no merged record."""
+    ids, patterns = customer_search.find(tx, text) if text.strip() else (None, {})
+    word_count = len(patterns) if ids is None else 0
+    shape = _Shape(tab, ids is not None, word_count, tx.rep_id is not None, bool(after_id))
+    facts = {"customer_ids": ids, "rep_id": tx.rep_id, "after_id": after_id, "today": tx.today}
+    return Found(tx, shape, facts | patterns)
 
 
-def listed(tx: Tx, ids: Sequence[int]) -> Iterator[Listed]:
-    for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH]
-        details = {row.id: row for row in tx.all(_DETAILS, ids=batch)}
+def first_by_name(tx: Tx, text: str, most: int) -> list[int]:
+    return list(find(tx, text).ids(Window("name", limit=most)))
+
+
+def listed(tx: Tx, ids: Iterable[int]) -> Iterator[Listed]:
+    for batch in paging.batched(ids):
         accounts = _accounts(tx.all(_BALANCES, ids=batch, today=tx.today))
-        yield from (Listed(details[id], accounts.get(id) or Account()) for id in batch)
+        yield from (Listed(row, accounts[row.id]) for row in named(tx, batch))
 
 
-def named(tx: Tx, ids: Sequence[int]) -> list[Row]:
+def named(tx: Tx, ids: list[int]) -> list[Row]:
     details = {row.id: row for row in tx.all(_DETAILS, ids=ids)}
     return [details[id] for id in ids]
 
 
-def totals(found: Found) -> Account:
-    balance: Counter[str] = Counter()
-    overdue: Counter[str] = Counter()
-    for id in found.ids:
-        if account := found.accounts.get(id):
-            for currency, amount in account.balance.items():
-                balance[currency] += amount
-            for currency, amount in account.overdue.items():
-                overdue[currency] += amount
-    return Account(balance, overdue)
+def _matching(shape: _Shape) -> Any:
+    conditions = [*customer_search.has_words(shape.word_count), *_BY_TAB[shape.tab]]
+    if shape.are_listed:
+        conditions.append(among(customers.c.id, "customer_ids"))
+    elif shape.for_rep:
+        conditions.append(customers.c.rep_id == bindparam("rep_id"))
+    if shape.has_cursor:
+        conditions.append(customers.c.id > bindparam("after_id"))
+    is_kept = row_by_row(customers.c.merged_into_id.is_(None))
+    return select(customers.c.id).where(mine(customers), is_kept, *conditions)
 
 
 @cache
-def _matching(word_count: int, by_code: bool, merged: bool) -> Query:
-    words = (contains(customers.c.search_text, bindparam(f"word{n}")) for n in range(word_count))
-    statement = select(customers.c.id).where(mine(customers), *words)
-    if not merged:
-        statement = statement.where(customers.c.merged_into_id.is_(None))
-    return Query(statement.order_by(customers.c.code_key if by_code else customers.c.sort_key))
+def _page(shape: _Shape, sort: str, descending: bool) -> Query:
+    if sort in _ORDERS:
+        return windowed(_matching(shape), *directed(_ORDERS[sort], descending))
+    return windowed(_matching(shape), *directed([_FIGURES[sort]], descending), *BY_CUSTOMER)
 
 
-def _is_under(tab: str, account: Account) -> bool:
-    if tab == "owing":
-        return any(amount > 0 for amount in account.balance.values())
-    return bool(account.overdue if tab == "overdue" else account.credit)
+@cache
+def _latest_payers_first(shape: _Shape) -> tuple[Query, Query]:
+    """A walk back along the payments that finds each one's last; then those who never paid."""
+    last, later = payments.alias("last_payments"), payments.alias("later_payments")
+    is_later = tuple_(later.c.paid_on, later.c.id) > tuple_(last.c.paid_on, last.c.id)
+    paid = select(last.c.customer_id).where(
+        mine(last),
+        last.c.kind.in_(MONEY_IN),
+        last.c.reversed_on.is_(None),
+        _matching(shape).where(customers.c.id == last.c.customer_id).exists(),
+        ~_money_in(later, last.c.customer_id).where(is_later).exists(),
+    )
+    never = _matching(shape).where(~_their_payments.exists())
+    return windowed(paid, last.c.paid_on.desc(), last.c.id.desc()), windowed(never, *BY_CUSTOMER)
 
 
-def _every_account(tx: Tx, today: date) -> dict[int, Account]:
-    return _accounts(tx.all(_ALL_BALANCES, today=today))
+@cache
+def _count(shape: _Shape, most: int) -> Query:
+    return Query(count_up_to(_matching(shape), most))
+
+
+@cache
+def _sums(shape: _Shape) -> Query:
+    sums = _open_lines.with_only_columns(
+        items.c.currency, total(lines.c.amount).label("amount"), _overdue
+    )
+    theirs = items.c.customer_id.in_(_matching(shape).correlate(None))
+    return Query(sums.where(theirs).group_by(items.c.currency))
 
 
 def _accounts(rows: list[Row]) -> dict[int, Account]:
     accounts: dict[int, Account] = defaultdict(Account)
-    for customer_id, currency, amount, lira, overdue, overdue_lira, credit, due_on in rows:
+    for customer_id, currency, amount, lira, overdue, credit, due_on in rows:
         account = accounts[customer_id]
         account.lira += lira
         if amount:
@@ -173,6 +234,5 @@ def _accounts(rows: list[Row]) -> dict[int, Account]:
             account.credit[currency] = credit
         if overdue:
             account.overdue[currency] = overdue
-            account.overdue_lira += overdue_lira
             account.oldest_due_on = min(account.oldest_due_on or due_on, due_on)
-    return dict(accounts)
+    return accounts

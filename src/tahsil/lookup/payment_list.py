@@ -2,57 +2,70 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import and_, bindparam, case, func, or_, select
+from sqlalchemy import and_, bindparam, case, func, select
 
-from tahsil.customers.tables import customers
+from tahsil.core.money import LIRA
 from tahsil.db.functions import among, contains, total
-from tahsil.db.ids import ID_MAX
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
+from tahsil.ledger import kinds
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.balances import OPEN_AMOUNT
 from tahsil.ledger.tables import items, lines
 from tahsil.lookup import filters
-from tahsil.lookup.filters import HIGH, LOW, TYPED, Filter, Shape
-from tahsil.payments import methods
+from tahsil.lookup.filters import HIGH, LOW, TYPED, Filter, Searchable, spelled
+from tahsil.lookup.paging import BY_CUSTOMER, Narrowing, Selection, Window
 from tahsil.payments.service import MONEY_IN
 from tahsil.payments.tables import payments
 
-TABS = ("all", "unapplied", "refunds", "reversed")
-_ORDERS = {
-    "id": (),
-    "paid_on": (payments.c.paid_on,),
-    "customer": (customers.c.sort_key, customers.c.id, payments.c.paid_on),
-    "amount": (payments.c.lira,),
-}
-
-_IS_MATCH = or_(
-    payments.c.amount.between(LOW, HIGH),
-    and_(payments.c.paid_in != payments.c.currency, payments.c.lira.between(LOW, HIGH)),
-    and_(payments.c.reference != "", contains(func.lower(payments.c.reference), TYPED)),
-    and_(
-        payments.c.receipt_number.is_not(None),
-        contains(func.lower(payments.c.receipt_number), TYPED),
+_row = payments.c
+_is_foreign = _row.currency != spelled(LIRA)[0]
+_PAYMENTS = Searchable(
+    payments,
+    orders={
+        "id": (),
+        "paid_on": (_row.paid_on,),
+        "customer": (*BY_CUSTOMER, _row.paid_on),
+        "amount": (_row.lira,),
+    },
+    day=_row.paid_on,
+    amounts=(
+        and_(_row.lira.between(LOW, HIGH), _row.paid_in == LIRA),
+        and_(_is_foreign, _row.amount.between(LOW, HIGH)),
+    ),
+    numbers=(_row.receipt_number,),
+    number_key=str.upper,
+    inside=(
+        and_(_row.reference != "", contains(func.lower(_row.reference), TYPED)),
+        and_(_row.receipt_number.is_not(None), contains(func.lower(_row.receipt_number), TYPED)),
     ),
 )
-_PROBE = Query(
-    select(payments.c.id).where(mine(payments), _IS_MATCH).limit(filters.FEW_DOCUMENTS + 1)
-)
-_came_in = payments.c.kind.in_(MONEY_IN)
-_stands = payments.c.reversed_on.is_(None)
+_stands = _row.reversed_on.is_(None)
 _unapplied = select(items.c.document_id).where(
     mine(items), items.c.settled_on.is_(None), items.c.role == Role.CREDIT.value
 )
 _BY_TAB = {
-    "all": [],
-    "unapplied": [payments.c.id.in_(_unapplied)],
-    "refunds": [filters.rare(payments, ~_came_in, _stands)],
-    "reversed": [filters.rare(payments, ~_stands)],
+    "all": (),
+    "unapplied": (
+        Narrowing(_unapplied.where(items.c.document_id == _row.id).exists(), _unapplied),
+    ),
+    "refunds": (
+        _PAYMENTS.rare(_row.kind.in_(spelled(kinds.REFUND, kinds.CHARGEBACK))),
+        Narrowing(_stands),
+    ),
+    "reversed": (_PAYMENTS.rare(_row.reversed_on.is_not(None)),),
 }
+TABS = tuple(_BY_TAB)
+_BY_METHOD = _PAYMENTS.indexed(_row.method == bindparam("method"), "paid_on")
+
+_moved = case((_row.paid_in == _row.currency, _row.amount), else_=_row.lira)
+_signed = case((~_stands, 0), (_row.kind.in_(MONEY_IN), _moved), else_=-_moved)
+_SUMS = select(_row.paid_in, func.count().label("rows"), total(_signed).label("amount")).group_by(
+    _row.paid_in
+)
 _CREDIT_LEFT = Query(
     select(items.c.document_id, -OPEN_AMOUNT).where(
         mine(items), among(items.c.document_id, "ids"), items.c.settled_on.is_(None)
@@ -98,21 +111,18 @@ class Totals(NamedTuple):
     amount: dict[str, int]
 
 
-def listed(
-    tx: Tx,
-    chosen: Filter,
-    sort: str = "paid_on",
-    descending: bool = True,
-    offset: int = 0,
-    limit: int | None = None,
-    method: str | None = None,
-) -> Iterator[Listed]:
-    shape, parameters = filters.narrow(tx, chosen, _PROBE)
-    query = _page(shape, method in methods.LABELS, sort, descending)
-    read = tx.stream if limit is None else tx.all
-    rows = read(query, **parameters, method=method, skip=offset, most=limit or ID_MAX)
-    for batch in filters.batches(rows):
-        yield from with_allocations(tx, batch)
+def find(tx: Tx, chosen: Filter, method: str | None = None) -> Selection:
+    own = *_BY_TAB[chosen.tab], *([_BY_METHOD] if method else [])
+    return filters.selection(tx, _PAYMENTS, chosen, *own, method=method)
+
+
+def listed(found: Selection, window: Window) -> Iterator[Listed]:
+    for batch in found.batches(window):
+        yield from with_allocations(found.tx, batch)
+
+
+def latest(tx: Tx, chosen: Filter, most: int) -> Iterator[Listed]:
+    return listed(find(tx, chosen), Window("paid_on", True, limit=most))
 
 
 def with_allocations(tx: Tx, rows: list[Row]) -> list[Listed]:
@@ -125,31 +135,6 @@ def with_allocations(tx: Tx, rows: list[Row]) -> list[Listed]:
     return [Listed(row, paid[row.id], credit[row.id]) for row in rows]
 
 
-def totals(tx: Tx, chosen: Filter, method: str | None = None) -> Totals:
-    return filters.summed(tx, chosen, _totals, method)
-
-
-def _totals(tx: Tx, chosen: Filter, method: str | None) -> Totals:
-    shape, parameters = filters.narrow(tx, chosen, _PROBE)
-    sums = tx.all(_sums(shape, method in methods.LABELS), **parameters, method=method)
+def totals(found: Selection) -> Totals:
+    sums = found.sums(_SUMS)
     return Totals(sum(row.rows for row in sums), {row.paid_in: row.amount for row in sums})
-
-
-def _conditions(shape: Shape, by_method: bool) -> list[Any]:
-    found = filters.conditions(shape, payments, payments.c.paid_on, _IS_MATCH)
-    return [*found, *_BY_TAB[shape.tab], *[payments.c.method == bindparam("method")] * by_method]
-
-
-@cache
-def _page(shape: Shape, by_method: bool, sort: str, descending: bool) -> Query:
-    return filters.page(payments, shape, _conditions(shape, by_method), _ORDERS[sort], descending)
-
-
-@cache
-def _sums(shape: Shape, by_method: bool) -> Query:
-    moved = case(
-        (payments.c.paid_in == payments.c.currency, payments.c.amount), else_=payments.c.lira
-    )
-    signed = case((~_stands, 0), (_came_in, moved), else_=-moved)
-    sums = select(payments.c.paid_in, func.count().label("rows"), total(signed).label("amount"))
-    return Query(sums.where(*_conditions(shape, by_method)).group_by(payments.c.paid_in))

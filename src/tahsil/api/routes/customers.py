@@ -1,6 +1,5 @@
 """Customers, with their contacts and notes."""
 
-from bisect import bisect_right
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -15,6 +14,7 @@ from tahsil.customers import service as customers
 from tahsil.db.ids import ID_MAX
 from tahsil.db.transaction import Tx
 from tahsil.lookup import customer_list
+from tahsil.lookup.paging import Window
 from tahsil.payments import corrections
 from tahsil.people import service as people
 from tahsil.people.roles import Permission
@@ -55,11 +55,13 @@ def every(
 
     `q` searches names, codes and tax numbers. `code` asks for exactly one.
     """
-    ids = (
-        [customers.by_code(tx, code).id] if code else sorted(customer_list.find(tx, q, having).ids)
-    )
-    start = bisect_right(ids, after(cursor))
-    found = customer_list.listed(tx, ids[start : start + limit + 1])
+    if code:
+        ids = [id for id in [customers.by_code(tx, code).id] if id > after(cursor)]
+    else:
+        ids = list(
+            customer_list.find(tx, q, having, after(cursor)).ids(Window("id", limit=limit + 1))
+        )
+    found = customer_list.listed(tx, ids)
     return page_of([shapes.customer_of(tx, each) for each in found], limit)
 
 

@@ -13,8 +13,9 @@ from tahsil.api.routing import Created, Cursor, Limit, Page, after, page_of, rou
 from tahsil.db.transaction import Tx
 from tahsil.files.ubl_writer import Profile
 from tahsil.invoices import drafts, events, legal, service
-from tahsil.lookup import invoice_list
+from tahsil.lookup import draft_list, invoice_list
 from tahsil.lookup.filters import Filter
+from tahsil.lookup.paging import Window
 from tahsil.payments import corrections
 from tahsil.people.roles import Permission
 from tahsil.serving.calls import parse_id
@@ -63,6 +64,7 @@ def every(
     status: Literal["all", "open", "overdue", "closed", "credit_notes", "cancelled"] = "all",
     customer: str = "",
     q: str = "",
+    anywhere: bool = False,
     start: datetime.date | None = None,
     end: datetime.date | None = None,
     cursor: Cursor = None,
@@ -70,10 +72,11 @@ def every(
 ) -> Page[Invoice]:
     """List invoices and credit notes.
 
-    `q` searches numbers, customers and amounts.
+    `q` searches numbers, customers and amounts. In a book of over 20,000 invoices it finds a
+    number by its beginning or its serial; with `anywhere`, by any part, which takes longer.
     """
-    chosen = filter_of(tx, status, q, customer, start, end, cursor)
-    found = invoice_list.listed(tx, chosen, "id", False, limit=limit + 1)
+    chosen = filter_of(tx, status, q, customer, start, end, cursor, anywhere)
+    found = invoice_list.listed(invoice_list.find(tx, chosen), Window("id", limit=limit + 1))
     return page_of([shapes.invoice_of(row, row.customer_code, s) for row, s in found], limit)
 
 
@@ -143,8 +146,9 @@ def write_off(tx: Tx, id: int, data: WriteOff) -> Created:
 @route("GET", "/drafts", READ)
 def every_draft(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[Draft]:
     """List drafts."""
-    rows = [row for row in reversed(invoice_list.unissued(tx, Filter())) if row.id > after(cursor)]
-    return page_of([shapes.draft_of(tx, row) for row in rows[: limit + 1]], limit)
+    found = draft_list.find(tx, Filter(after_id=after(cursor)))
+    rows = draft_list.listed(found, Window("id", limit=limit + 1))
+    return page_of([shapes.draft_of(tx, row) for row in rows], limit)
 
 
 @route("POST", "/drafts", MANAGE, status=201)
@@ -183,7 +187,7 @@ def issue_draft(tx: Tx, id: int, data: Version) -> InvoiceInFull:
 def every_waiting(tx: Tx, cursor: Cursor = None, limit: Limit = 100) -> Page[WaitingInvoice]:
     """List imported e-Faturas that may repeat an invoice made in Tahsil."""
     found = []
-    for row in [row for row in legal.waiting(tx) if row.id > after(cursor)][: limit + 1]:
+    for row in legal.waiting(tx, after(cursor), limit + 1):
         held = legal.document_of(row)
         ids = [str(invoice.id) for invoice in legal.candidates(tx, row)]
         facts = held.number, held.issued_on, held.currency, held.payable

@@ -15,6 +15,7 @@ from tahsil.companies import bank_accounts
 from tahsil.customers import service as customers
 from tahsil.db.transaction import Tx
 from tahsil.lookup import payment_list
+from tahsil.lookup.paging import Window
 from tahsil.payments import by_hand, corrections, methods, service, sharing
 from tahsil.people.roles import Permission
 from tahsil.serving.downloads import download
@@ -86,14 +87,21 @@ def every(
     customer: str = "",
     method: Literal["cash", "transfer", "pos", "card", "cheque", "note"] | None = None,
     q: str = "",
+    anywhere: bool = False,
     start: date | None = None,
     end: date | None = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[Payment]:
-    """List payments and refunds by every method."""
-    chosen = filter_of(tx, status, q, customer, start, end, cursor)
-    found = payment_list.listed(tx, chosen, "id", False, limit=limit + 1, method=method)
+    """List payments and refunds by every method.
+
+    `q` searches customers, amounts, receipt numbers and references. In a book of over 20,000
+    invoices it looks at references only with `anywhere`, which takes longer.
+    """
+    chosen = filter_of(tx, status, q, customer, start, end, cursor, anywhere)
+    found = payment_list.listed(
+        payment_list.find(tx, chosen, method), Window("id", limit=limit + 1)
+    )
     return page_of([shapes.payment_of(each, each.payment.customer_code) for each in found], limit)
 
 

@@ -8,9 +8,12 @@ from msgspec import Struct
 from tahsil.core.i18n import N_, _
 from tahsil.db.query import Row
 from tahsil.files.table import Kind
-from tahsil.ledger import balances, kinds
+from tahsil.ledger import kinds
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import Item
+from tahsil.lookup import item_list
+from tahsil.lookup.customer_list import Listed
+from tahsil.lookup.paging import Window
 from tahsil.reports import statement
 from tahsil.reports.periods import Period, month_start
 from tahsil.reports.report import to_document
@@ -65,18 +68,21 @@ _OPEN_COLUMNS = (
 )
 
 
-def open_items(visit: Visit, customer: Row) -> dict[str, Any]:
-    items = balances.open_items(visit.tx, customer.id)
-    total: dict[str, int] = {}
-    for item in items:
-        total[item.currency] = total.get(item.currency, 0) + _signed(item)
-    title = f"{_('Open items')} {customer.code}"
-    return {
-        "listing": Listing(title, _OPEN_COLUMNS, items, totals={"amount": total}, sort="due_on")
-    }
+def open_items(visit: Visit, listed: Listed) -> dict[str, Any]:
+    tx, (customer, account) = visit.tx, listed
+    listing = Listing(
+        f"{_('Open items')} {customer.code}",
+        _OPEN_COLUMNS,
+        lambda *window: item_list.listed(tx, customer.id, Window(*window)),
+        count=item_list.count(tx, customer.id),
+        totals={"amount": dict.fromkeys(account.credit, 0) | account.balance},
+        sort="due_on",
+    )
+    return {"listing": listing}
 
 
-def statements(visit: Visit, customer: Row) -> dict[str, Any]:
+def statements(visit: Visit, listed: Listed) -> dict[str, Any]:
+    customer = listed.customer
     asked = visit.filters(Days)
     end = asked.end or visit.tx.today
     period = Period(asked.start or month_start(end - _STATEMENT_DAYS), end)
@@ -91,7 +97,8 @@ def statements(visit: Visit, customer: Row) -> dict[str, Any]:
     }
 
 
-def timeline(visit: Visit, customer: Row) -> dict[str, Any]:
+def timeline(visit: Visit, listed: Listed) -> dict[str, Any]:
+    customer = listed.customer
     most = min(max(visit.filters(Depth).most, 1), _MOMENTS_MAX)
     moments = history.of_customer(visit.tx, customer.id, most + 1, visit.actor)
     moments += slots.collect(visit, "customer.timeline", customer=customer)

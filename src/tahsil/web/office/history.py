@@ -42,8 +42,8 @@ def of_customer(tx: Tx, customer_id: int, most: int, reader: str) -> list[Moment
         )
         for note in notes.latest(tx, customer_id, most)
     ]
-    paid = map(_payment_moment, payment_list.listed(tx, theirs, limit=most))
-    billed = (_invoice_moment(each.invoice) for each in invoice_list.listed(tx, theirs, limit=most))
+    paid = map(_payment_moment, payment_list.latest(tx, theirs, most))
+    billed = (_invoice_moment(each.invoice) for each in invoice_list.latest(tx, theirs, most))
     return [*written, *paid, *billed]
 
 

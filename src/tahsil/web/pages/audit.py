@@ -10,6 +10,7 @@ from tahsil.core.i18n import N_, _
 from tahsil.core.money import format_money
 from tahsil.db.query import Row
 from tahsil.files.table import Kind
+from tahsil.lookup import audit_list
 from tahsil.people.roles import Permission, Role
 from tahsil.web import slots
 from tahsil.web.listing import Column, Listing
@@ -88,6 +89,6 @@ def log(visit: Visit) -> View:
     listing = Listing(
         _("Audit log"),
         _COLUMNS,
-        lambda _key, _descending, offset, limit: audit.read(visit.tx, actor, offset, limit),
+        lambda _key, _descending, offset, limit: audit_list.listed(visit.tx, actor, offset, limit),
     )
     return View("settings/audit.html", listing=listing)

@@ -18,12 +18,13 @@ from tahsil.files.table import Kind
 from tahsil.ledger import balances
 from tahsil.lookup import customer_list
 from tahsil.lookup.customer_list import Listed
+from tahsil.lookup.paging import Window
 from tahsil.people import service as people
 from tahsil.people.roles import Permission, Role
 from tahsil.serving.downloads import download
 from tahsil.web import forms, slots
 from tahsil.web.forms import Amount
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import Column, Listing, Totals
 from tahsil.web.office import customer_tabs
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
@@ -108,6 +109,7 @@ _COLUMNS = (
         N_("invoice|Overdue"),
         Kind.MONEY,
         value=lambda row: row.account.overdue.get(LIRA, 0),
+        total=True,
         sortable=True,
         custom=True,
     ),
@@ -116,6 +118,7 @@ _COLUMNS = (
         N_("Balance"),
         Kind.MONEY,
         value=lambda row: row.account.balance.get(LIRA, 0),
+        total=True,
         sortable=True,
         custom=True,
     ),
@@ -128,17 +131,18 @@ def every(visit: Visit) -> View:
     tx, text, tab = visit.tx, visit.query.get("q", ""), visit.query.get("tab", "all")
     tab = tab if tab in _TABS else "all"
     found = customer_list.find(tx, text, tab)
-    sums = customer_list.totals(found)
 
-    def rows(sort: str, descending: bool, offset: int, limit: int | None) -> Iterator[Listed]:
-        ids = customer_list.in_order(tx, found, sort, descending)
-        return customer_list.listed(tx, ids[offset : limit and offset + limit])
+    def rows(*window: Any) -> Iterator[Listed]:
+        return customer_list.listed(tx, found.ids(Window(*window)))
 
-    totals = {"balance": sums.balance, "overdue": sums.overdue}
+    def tally() -> tuple[int, Totals]:
+        sums = found.totals()
+        return sums.rows, {"balance": sums.balance, "overdue": sums.overdue}
+
     return View(
         "customers/list.html",
         listing=Listing(
-            _("Customers"), _COLUMNS, rows, count=len(found.ids), totals=totals, sort="-balance"
+            _("Customers"), _COLUMNS, rows, tally=tally, is_long=found.is_long, sort="-balance"
         ),
         tabs=[(name, _(label)) for name, label in _TABS.items()],
         is_whole=tab == "all",
@@ -147,7 +151,7 @@ def every(visit: Visit) -> View:
 
 @page("/customers/options", Permission.READ)
 def options(visit: Visit) -> Response[Any]:
-    ids = customer_list.matching(visit.tx, visit.query.get("q", ""))[:_OPTIONS_SHOWN]
+    ids = customer_list.first_by_name(visit.tx, visit.query.get("q", ""), _OPTIONS_SHOWN)
     found = [
         {
             "value": str(row.id),
@@ -163,7 +167,8 @@ def options(visit: Visit) -> Response[Any]:
 def one(visit: Visit, id: int) -> View:
     tx = visit.tx
     kept = customers.kept(tx, id)
-    [(customer, account)] = customer_list.listed(tx, [id])
+    [listed] = customer_list.listed(tx, [id])
+    customer, account = listed
     tab = visit.query.get("tab", "open")
     tab = tab if tab in _DETAIL_TABS else "open"
     rep = next((each.name for each in people.members(tx) if each.id == customer.rep_id), None)
@@ -179,7 +184,7 @@ def one(visit: Visit, id: int) -> View:
         term_days=(customers.due_date(tx, customer, tx.today) - tx.today).days,
         rep=rep,
         tab=tab,
-        **_DETAIL_TABS[tab](visit, customer),
+        **_DETAIL_TABS[tab](visit, listed),
     )
 
 

@@ -1,7 +1,6 @@
 """Faturalar: the list, one invoice, and what can be done to it once it is issued."""
 
 import datetime
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,15 +15,16 @@ from tahsil.files.ubl_writer import Profile
 from tahsil.invoices import events, legal, numbering, service
 from tahsil.invoices.document import CREDIT_KINDS
 from tahsil.ledger import kinds
-from tahsil.lookup import invoice_list
+from tahsil.lookup import draft_list, invoice_list
 from tahsil.lookup.filters import Filter
 from tahsil.lookup.invoice_list import Listed
+from tahsil.lookup.paging import Window
 from tahsil.payments import by_hand, corrections
 from tahsil.people.roles import Permission
 from tahsil.serving.downloads import download
 from tahsil.web import forms, slots
 from tahsil.web.forms import Amount
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import Column, Listing, Totals
 from tahsil.web.office import documents, invoice_view, lists
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
@@ -79,7 +79,13 @@ def _signed(row: Listed, amount: int) -> int:
 
 def _amount(key: str, title: str, value: Any, **more: Any) -> Column:
     return Column(
-        key, title, Kind.AMOUNT, value=value, currency=lambda r: r.invoice.currency, **more
+        key,
+        title,
+        Kind.AMOUNT,
+        value=value,
+        currency=lambda r: r.invoice.currency,
+        total=True,
+        **more,
     )
 
 
@@ -141,8 +147,9 @@ _COLUMNS = (
 )
 _DRAFT_COLUMNS = (
     Column(
-        "customer_name",
+        "customer",
         N_("Customer"),
+        value=lambda row: row.customer_name,
         link=lambda row: f"/invoices/drafts/{row.id}",
         note=lambda row: kinds.label(row.kind),
         sortable=True,
@@ -156,7 +163,14 @@ _DRAFT_COLUMNS = (
         sortable=True,
         css="wide-only",
     ),
-    Column("payable", N_("Amount"), Kind.AMOUNT, sortable=True),
+    Column(
+        "payable",
+        N_("Amount"),
+        Kind.AMOUNT,
+        value=lambda row: -row.payable if row.kind in CREDIT_KINDS else row.payable,
+        sortable=True,
+        total=True,
+    ),
 )
 
 
@@ -164,9 +178,7 @@ _DRAFT_COLUMNS = (
 def every(visit: Visit) -> View:
     tx = visit.tx
     chosen, values = lists.read_filter(visit, tuple(_TABS))
-    counts = (
-        {"drafts": invoice_list.count_drafts(tx)} if replace(chosen, tab="all") == Filter() else {}
-    )
+    counts = {"drafts": draft_list.count(tx)} if replace(chosen, tab="all") == Filter() else {}
     return View(
         "invoices/list.html",
         listing=_drafts(visit, chosen) if chosen.tab == "drafts" else _issued(visit, chosen),
@@ -178,22 +190,37 @@ def every(visit: Visit) -> View:
 
 
 def _issued(visit: Visit, chosen: Filter) -> Listing:
-    def rows(sort: str, descending: bool, offset: int, limit: int | None) -> Iterator[Listed]:
-        return invoice_list.listed(visit.tx, chosen, sort, descending, offset, limit)
+    found = invoice_list.find(visit.tx, chosen)
 
-    sums = invoice_list.totals(visit.tx, chosen)
-    totals = {"payable": sums.payable, "open": sums.open}
-    sort = "due_on" if chosen.tab in ("open", "overdue") else "-issued_on"
-    return Listing(_("Invoices"), _COLUMNS, rows, count=sums.rows, totals=totals, sort=sort)
+    def tally() -> tuple[int, Totals]:
+        sums = invoice_list.totals(found)
+        return sums.rows, {"payable": sums.payable, "open": sums.open}
+
+    return Listing(
+        _("Invoices"),
+        _COLUMNS,
+        lambda *window: invoice_list.listed(found, Window(*window)),
+        tally=tally,
+        is_long=found.is_long(),
+        sort="due_on" if chosen.tab in ("open", "overdue") else "-issued_on",
+    )
 
 
 def _drafts(visit: Visit, chosen: Filter) -> Listing:
-    found = invoice_list.unissued(visit.tx, chosen)
-    total: dict[str, int] = {}
-    for row in found:
-        sign = -1 if row.kind in CREDIT_KINDS else 1
-        total[row.currency] = total.get(row.currency, 0) + sign * row.payable
-    return Listing(_("tab|Drafts"), _DRAFT_COLUMNS, found, totals={"payable": total})
+    found = draft_list.find(visit.tx, chosen)
+
+    def tally() -> tuple[int, Totals]:
+        count, payable = draft_list.totals(found)
+        return count, {"payable": payable}
+
+    return Listing(
+        _("tab|Drafts"),
+        _DRAFT_COLUMNS,
+        lambda *window: draft_list.listed(found, Window(*window)),
+        tally=tally,
+        is_long=found.is_long(),
+        sort="-id",
+    )
 
 
 @page("/invoices/{id:int}", Permission.READ)
@@ -248,7 +275,7 @@ def write_off(visit: Visit, id: int, form: WriteOffForm) -> Done:
 
 @page("/invoices/waiting", Permission.READ)
 def waiting(visit: Visit) -> View:
-    tx, rows = visit.tx, legal.waiting(visit.tx)
+    tx, rows = visit.tx, legal.waiting(visit.tx, most=_WAITING_SHOWN + 1)
     shown = [
         (
             row.id,
@@ -258,7 +285,7 @@ def waiting(visit: Visit) -> View:
         )
         for row in rows[:_WAITING_SHOWN]
     ]
-    return View("invoices/waiting.html", waiting=shown, left=len(rows) - len(shown))
+    return View("invoices/waiting.html", waiting=shown, has_more=len(rows) > len(shown))
 
 
 @action("/invoices/waiting/{id:int}/link", Permission.IMPORT)

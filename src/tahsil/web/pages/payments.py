@@ -1,6 +1,5 @@
 """Tahsilatlar: the list, one payment, and the ways to give money back or put it right."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from litestar import Response
@@ -14,12 +13,13 @@ from tahsil.core.money import format_money
 from tahsil.files.table import Kind
 from tahsil.ledger import kinds
 from tahsil.lookup import payment_list
+from tahsil.lookup.paging import Window
 from tahsil.lookup.payment_list import Listed
 from tahsil.payments import by_hand, corrections, methods, service
 from tahsil.people.roles import Permission
 from tahsil.serving.downloads import download
 from tahsil.web import slots
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import Column, Listing, Totals
 from tahsil.web.office import documents, lists, payment_view
 from tahsil.web.office.money_forms import MoneyForm
 from tahsil.web.routing import action, page
@@ -101,6 +101,7 @@ _COLUMNS = (
         Kind.AMOUNT,
         value=lambda row: 0 if row.payment.reversed_on else row.signed,
         currency=lambda row: row.payment.paid_in,
+        total=True,
         sortable=True,
         custom=True,
     ),
@@ -111,15 +112,23 @@ _COLUMNS = (
 def every(visit: Visit) -> View:
     chosen, values = lists.read_filter(visit, tuple(_TABS))
     method = visit.query.get("method") if visit.query.get("method") in methods.LABELS else None
+    found = payment_list.find(visit.tx, chosen, method)
 
-    def rows(sort: str, descending: bool, offset: int, limit: int | None) -> Iterator[Listed]:
-        return payment_list.listed(visit.tx, chosen, sort, descending, offset, limit, method)
+    def tally() -> tuple[int, Totals]:
+        sums = payment_list.totals(found)
+        return sums.rows, {"amount": sums.amount}
 
-    sums = payment_list.totals(visit.tx, chosen, method)
-    title, totals = _("section|Payments"), {"amount": sums.amount}
+    listing = Listing(
+        _("section|Payments"),
+        _COLUMNS,
+        lambda *window: payment_list.listed(found, Window(*window)),
+        tally=tally,
+        is_long=found.is_long(),
+        sort="-paid_on",
+    )
     return View(
         "payments/list.html",
-        listing=Listing(title, _COLUMNS, rows, count=sums.rows, totals=totals, sort="-paid_on"),
+        listing=listing,
         tabs=[(name, _(label)) for name, label in _TABS.items()],
         methods=[(name, _(label)) for name, label in methods.LABELS.items()],
         **values | {"is_whole": values["is_whole"] and not method},

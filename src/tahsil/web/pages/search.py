@@ -7,7 +7,7 @@ from tahsil.core.days import format_day
 from tahsil.core.i18n import _
 from tahsil.db.transaction import Tx
 from tahsil.lookup import customer_list, invoice_list, payment_list
-from tahsil.lookup.filters import Filter
+from tahsil.lookup.filters import Filter, skips_insides
 from tahsil.people.roles import Permission
 from tahsil.web.office import documents
 from tahsil.web.routing import page
@@ -27,25 +27,29 @@ class Hit(NamedTuple):
 @page("/search", Permission.READ)
 def search(visit: Visit) -> View:
     text = visit.query.get("q", "").strip()
+    chosen = Filter(text=text, anywhere=bool(visit.query.get("anywhere")))
+    kept = urlencode({"q": text} | ({"anywhere": "1"} if chosen.anywhere else {}))
     kinds = (
         (_("Customers"), "/customers", _customers),
         (_("Invoices"), "/invoices", _invoices),
         (_("section|Payments"), "/payments", _payments),
     )
     groups = [
-        (title, f"{path}?{urlencode({'q': text})}", hits[:_SHOWN], len(hits) > _SHOWN)
+        (title, f"{path}?{kept}", hits[:_SHOWN], len(hits) > _SHOWN)
         for title, path, find in kinds
-        if text and (hits := find(visit.tx, text))
+        if text and (hits := find(visit.tx, chosen))
     ]
-    return View("search.html", text=text, groups=groups)
+    return View(
+        "search.html", text=text, groups=groups, skips_insides=skips_insides(visit.tx, chosen)
+    )
 
 
-def _customers(tx: Tx, text: str) -> list[Hit]:
-    found = customer_list.listed(tx, customer_list.matching(tx, text)[: _SHOWN + 1])
+def _customers(tx: Tx, chosen: Filter) -> list[Hit]:
+    found = customer_list.listed(tx, customer_list.first_by_name(tx, chosen.text, _SHOWN + 1))
     return [Hit(row.name, row.code, f"/customers/{row.id}", owes.balance) for row, owes in found]
 
 
-def _invoices(tx: Tx, text: str) -> list[Hit]:
+def _invoices(tx: Tx, chosen: Filter) -> list[Hit]:
     return [
         Hit(
             documents.number_of(row),
@@ -54,11 +58,11 @@ def _invoices(tx: Tx, text: str) -> list[Hit]:
             {row.currency: row.payable},
             documents.state_of(stands),
         )
-        for row, stands in invoice_list.listed(tx, Filter(text=text), limit=_SHOWN + 1)
+        for row, stands in invoice_list.latest(tx, chosen, _SHOWN + 1)
     ]
 
 
-def _payments(tx: Tx, text: str) -> list[Hit]:
+def _payments(tx: Tx, chosen: Filter) -> list[Hit]:
     return [
         Hit(
             each.payment.customer_name,
@@ -67,5 +71,5 @@ def _payments(tx: Tx, text: str) -> list[Hit]:
             {each.payment.paid_in: each.signed},
             (_("payment|Reversed"), "neutral") if each.payment.reversed_on else None,
         )
-        for each in payment_list.listed(tx, Filter(text=text), limit=_SHOWN + 1)
+        for each in payment_list.latest(tx, chosen, _SHOWN + 1)
     ]
