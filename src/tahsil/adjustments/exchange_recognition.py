@@ -36,6 +36,11 @@ class Recogniser:
         self._left = {(each.customer_id, each.is_gain): each for each in exchange.pending(tx)}
         self._named = {compact(number) for number in re.split(r"[,;\s]+", answer) if number}
 
+    def may_concern(self, customer_id: int, *, has_lines: bool) -> bool:
+        """False where an invoice can only be an ordinary one, as nearly all in a list are."""
+        waits = (customer_id, True) in self._left or (customer_id, False) in self._left
+        return waits or has_lines or bool(self._known or self._named)
+
     def is_recorded(self, bill: Bill) -> bool:
         return bool(self._known) and exchange.key_of(bill, bill.number) in self._known
 

@@ -1,6 +1,7 @@
 """Company names, which people write with the legal form spelled out, shortened or left off."""
 
 import re
+from functools import lru_cache
 
 from tahsil.core.text import fold
 
@@ -18,6 +19,7 @@ _LONG_FORMS = re.compile(rf"\b(?:{'|'.join(_SHORT_FORM)})\b")
 LEGAL_WORDS = frozenset({*_SPELLINGS, "dis", "sti", "sirketi", "koll"})
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Equal for two spellings of one name. An A.Ş. and a Ltd. Şti. stay apart."""
     shortened = _LONG_FORMS.sub(lambda match: _SHORT_FORM[match[0]], fold(name))

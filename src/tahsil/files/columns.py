@@ -3,7 +3,6 @@
 import re
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import lru_cache
 
 from tahsil.core.i18n import N_, _
 from tahsil.core.tax_ids import clean_tax_id
@@ -144,9 +143,13 @@ _DAYS = re.compile(r"(?:net )?(\d{1,3})(?: 00?)?(?: ?(?:gun|gunluk|gun vade|gun 
 
 
 def party_of(row: Row) -> Party:
-    party = _party(
-        row.text("code"), row.text("name"), row.text("tax_id") or row.text("national_id")
-    )
+    cells = row.cell("code"), row.cell("name"), row.cell("tax_id"), row.cell("national_id")
+    # A customer's thousand rows share one value.
+    if (party := row.table.parties.get(cells)) is None:
+        # Ditto marks say the same as an empty cell.
+        code, name = (text if fold(text) else "" for text in map(row.text, ("code", "name")))
+        tax_id = clean_tax_id(row.text("tax_id") or row.text("national_id"))
+        party = row.table.parties[cells] = Party(code, name, tax_id)
     if len(party.name) <= NAME_LENGTH_MAX and len(party.code) <= CODE_LENGTH_MAX:
         return party
     if row.is_note:
@@ -155,13 +158,6 @@ def party_of(row: Row) -> Party:
     require_short(row, "name", party.name, NAME_LENGTH_MAX)
     require_short(row, "code", party.code, CODE_LENGTH_MAX)
     return party
-
-
-@lru_cache(maxsize=20_000)
-def _party(code: str, name: str, tax_id: str) -> Party:
-    """Cached, so that a customer's thousand rows share one value."""
-    # Ditto marks say the same as an empty cell.
-    return Party(code if fold(code) else "", name if fold(name) else "", clean_tax_id(tax_id))
 
 
 def phones_of(row: Row) -> str:
@@ -211,7 +207,7 @@ def is_yes(folded: str) -> bool:
 
 def is_cancelled(row: Row, *keys: str) -> bool:
     for key in ("status", "cancelled", *keys):
-        if text := row.text(key):
+        if key in row.table.columns and (text := row.text(key)):
             words = fold(text)
             if key == "cancelled" and is_yes(words):
                 return True

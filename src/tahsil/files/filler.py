@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
 from tahsil.core.text import compact, fold
 from tahsil.files.layouts import Header
@@ -28,8 +29,10 @@ class Filler:
 
     def has(self, index: int, cells: list[Cell]) -> bool:
         is_first = index == self._header.index + 1
-        if not is_first and any(map(self._is_data, reversed(cells))):
-            return False
+        for cell in () if is_first else reversed(cells):
+            # Nearly every row has a date or an amount that no title has.
+            if _is_amount_or_day(cell) and cell not in self._above:
+                return False
         texts = _filled(cells)
         if not texts or (compact(texts[0]) in self._starts and _key(texts) in self._repeated):
             return True
@@ -42,12 +45,12 @@ class Filler:
         is_numbered = texts[0].isdigit() and at < min(self._header.columns.values())
         return all(map(_ZERO.fullmatch, texts[is_numbered:]))
 
-    def _is_data(self, cell: Cell) -> bool:
-        """A shortcut for nearly every row: it has a date or an amount that no title has."""
-        if isinstance(cell, str):
-            return cell not in self._above and _AMOUNT_OR_DAY.fullmatch(cell) is not None
-        is_count = isinstance(cell, int | float) and cell % 1 == 0
-        return not is_count and cell not in self._above
+
+def _is_amount_or_day(cell: Cell) -> bool:
+    """A whole number may be a running number or a count."""
+    if isinstance(cell, str):
+        return _AMOUNT_OR_DAY.fullmatch(cell) is not None
+    return not cell.is_integer() if isinstance(cell, float) else isinstance(cell, date)
 
 
 def _filled(cells: Sequence[Cell]) -> list[str]:

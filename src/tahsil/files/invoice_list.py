@@ -1,6 +1,7 @@
 """A list of sales invoices, one to a row, typed by hand or exported from an accounting program."""
 
 import re
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from tahsil.files.totals import ControlTotals, is_labelled_total
 
 # Today's rates, then those before July 2023.
 VAT_RATES = tuple(map(Decimal, (20, 10, 1, 18, 8)))
+_BY_PERCENT = [(int(rate), rate) for rate in VAT_RATES]
 
 _VAT_AT = {
     rate: Column(
@@ -36,7 +38,7 @@ _VAT_AT = {
         strict=True,
     )
 }
-_BY_RATE_KEYS = frozenset(column.key for column in _VAT_AT.values())
+_BY_RATE_KEYS = tuple(column.key for column in _VAT_AT.values())
 
 LAYOUT = Layout(
     (
@@ -116,8 +118,6 @@ LAYOUT = Layout(
     required=(("number",), ("issue_date",), columns.PARTY_KEYS, ("total", "payable", "net")),
 )
 _PURCHASE = re.compile(r"\b(?:alis|alim|satin ?alma|alinan|gider|purchase)\b")
-# "KDV %" heads rates, and "KDV %20" amounts.
-_PERCENT = re.compile(r"\D*%\D*")
 _CANCELLED_NAMES = ("İPTAL", "IPTAL", "İptal", "iptal", "İPTAL EDİLDİ", "İptal edildi")
 _OF_LINES = r"\b(?:miktar|adet|birim fiyat|stok|urun|malzeme|quantity|qty|unit price)"
 _NOT_YET = re.compile(r"\b(?:taslak|proforma|draft)\b")
@@ -182,7 +182,8 @@ def _is_bare(table: Table) -> bool:
 
 def _is_aside(row: Row, key: str, totals: ControlTotals) -> bool:
     """A total, a note, or a further line of the invoice above, as Paraşüt writes them."""
-    if row.text("issue_date")[:1].isdigit() and not (row.cell(key) == "" and row.is_note):
+    is_dated = isinstance(row.cell("issue_date"), date) or row.text("issue_date")[:1].isdigit()
+    if is_dated and not (row.cell(key) == "" and row.is_note):
         return False
     if is_labelled_total(row):
         totals.state(row, key)
@@ -266,19 +267,17 @@ def _number(row: Row) -> str:
 
 def _amounts(row: Row) -> _Amounts | None:
     """Fill in what the row leaves out. Only `payable` keeps its sign."""
-    net, vat, total, payable = map(row.amount, ("net", "vat", "total", "payable"))
+    net, vat = row.amount("net"), row.amount("vat")
+    total, payable = row.amount("total"), row.amount("payable")
     if vat is None and (by_rate := _vat_by_rate(row)):
         vat = sum(by_rate.values())
     withheld, vat_rate = abs(row.amount("withheld") or 0), row.decimal("vat_rate")
     if row.failed:
         return None
     sign = -1 if (payable or total or net or 0) < 0 else 1
-    net, vat, total, payable = (x and abs(x) for x in (net, vat, total, payable))
-    if (
-        vat is not None
-        and "vat" in row.table.columns
-        and _PERCENT.fullmatch(row.table.heading("vat"))
-    ):
+    net, vat = net and abs(net), vat and abs(vat)
+    total, payable = total and abs(total), payable and abs(payable)
+    if vat is not None and "vat" in row.table.columns and _heads_rates(row.table.heading("vat")):
         vat_rate, vat = Decimal(vat) / 100, None
     if vat is None:
         vat = _vat_from(row, net, total or payable, vat_rate)
@@ -299,8 +298,13 @@ def _amounts(row: Row) -> _Amounts | None:
     return _Amounts(sign * payable, base, vat, withheld)
 
 
+def _heads_rates(heading: str) -> bool:
+    """“KDV %” heads rates, and “KDV %20” amounts."""
+    return "%" in heading and not any(map(str.isdigit, heading))
+
+
 def _vat_by_rate(row: Row) -> dict[Decimal, int]:
-    if _BY_RATE_KEYS.isdisjoint(row.table.columns):
+    if row.table.columns.keys().isdisjoint(_BY_RATE_KEYS):
         return {}
     return {rate: abs(vat) for rate, column in _VAT_AT.items() if (vat := row.amount(column.key))}
 
@@ -370,7 +374,8 @@ def _vat_rate(base: int, vat: int) -> Decimal | None:
     """The one rate that explains this tax, if there is one."""
     if not vat:
         return Decimal(0)
-    for rate in VAT_RATES:
-        if abs(base * int(rate) - vat * 100) <= min(_ROUNDING * 100, vat * 5):
+    slack = min(_ROUNDING * 100, vat * 5)
+    for percent, rate in _BY_PERCENT:
+        if -slack <= base * percent - vat * 100 <= slack:
             return rate
     return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from tahsil.core.text import fold
 from tahsil.files.filler import Filler
 from tahsil.files.layouts import Header, Layout
 from tahsil.files.reading import Place, Reading
+from tahsil.files.records import Party
 from tahsil.files.sheets import Cell, Sheet, cell_text, column_letter
 
 T = TypeVar("T")
@@ -32,6 +34,7 @@ _SERIAL_DAY = re.compile(r"[0-9]{5}(?:[.,][0-9]+)?")
 _TOTAL = re.compile(r"\b(?:(?:ara|genel)?toplam(?:i|lar|lari)?|(?:sub)?totals?|yekun)\b")
 
 
+@lru_cache(maxsize=256)
 def currency_of_heading(heading: str) -> str | None:
     named = map(spelling.currency_named, re.findall(r"\w+|[₺$€£]", heading))
     return next(filter(None, named), None)
@@ -45,6 +48,7 @@ class Table:
         self.layout, self.reading = layout, reading
         self.columns = header.columns
         self.days: dict[tuple[str, Cell], date] = {}
+        self.parties: dict[tuple[Cell, ...], Party] = {}
         self._settled: dict[str, object] = {}
 
     @property
@@ -88,10 +92,7 @@ class Table:
 
     def currency_of(self, key: str) -> str | None:
         """The currency that a header names, as in `Tutar (USD)`."""
-        if f"currency {key}" not in self._settled:
-            heading = self.heading(key) if key in self.columns else ""
-            self._settled[f"currency {key}"] = currency_of_heading(heading)
-        return self._settled[f"currency {key}"]  # type: ignore[return-value]
+        return currency_of_heading(self.heading(key)) if key in self.columns else None
 
     def decimal_mark(self, key: str) -> str | None:
         def mark(text: str) -> str | None:
@@ -126,15 +127,12 @@ class Table:
 class Row:
     """A typed getter gives None for an empty cell, and also for a bad one, which it reports."""
 
-    __slots__ = ("_reported", "_silent", "cells", "number", "table")
+    __slots__ = ("_columns", "_reported", "_silent", "cells", "failed", "number", "table")
 
     def __init__(self, table: Table, number: int, cells: list[Cell], silent: bool = False) -> None:
         self.table, self.number, self.cells, self._silent = table, number, cells, silent
+        self._columns, self.failed = table.columns, False
         self._reported: tuple[str | None, ...] = ()
-
-    @property
-    def failed(self) -> bool:
-        return bool(self._reported)
 
     def quietly(self) -> "Row":
         """The same row, to look at without reporting its problems."""
@@ -149,6 +147,7 @@ class Row:
         if not self._silent and (key is None or key not in self._reported):
             self.table.reading.error(self.place(key), message)
         self._reported += (key,)
+        self.failed = True
 
     def warn(self, key: str | None, message: str) -> None:
         if not self._silent:
@@ -180,34 +179,33 @@ class Row:
         return next((self.table.header.texts[at] for at, t in cells if t.strip("0.,-–— ")), None)
 
     def cell(self, key: str) -> Cell:
-        position = self.table.columns.get(key)
-        return self.cells[position] if position is not None and position < len(self.cells) else ""
+        try:
+            return self.cells[self._columns[key]] if key in self._columns else ""
+        except IndexError:  # a line of text may stop before its empty cells
+            return ""
 
     def text(self, key: str, *, required: bool = False) -> str:
-        if key not in self.table.columns and not required:
-            return ""
-        text = cell_text(self.cell(key))
-        if text in _NOTHING:
-            text = ""
-            if required:
-                self.error(key, _("The cell is empty."))
-        return text
+        text = cell_text(self.cell(key)) if key in self._columns else ""
+        if text not in _NOTHING:
+            return text
+        if required:
+            self.error(key, _("The cell is empty."))
+        return ""
 
     def amount(self, key: str, *, required: bool = False) -> int | None:
         """Kuruş, rounded half up as the sheet shows them."""
+        if key not in self._columns and not required:
+            return None
         cell = self.cell(key)
-        # Nearly every cell is plainly empty or plainly whole kuruş.
-        if isinstance(cell, str):
+        # Nearly every cell is plainly whole kuruş, or plainly empty.
+        if type(cell) is float:
+            if -1e10 < cell < 1e10 and -0.1 < cell * 100 - (kurus := round(cell * 100)) < 0.1:
+                return kurus
+        elif isinstance(cell, str):
             if not (cell or required):
                 return None
             if _PLAIN_AMOUNT.fullmatch(cell):
                 return int(cell.replace(".", "").replace(",", ""))
-        elif (
-            type(cell) is float
-            and abs(cell) < 1e10
-            and abs(cell * 100 - (kurus := round(cell * 100))) < 0.1
-        ):
-            return kurus
         value = self.decimal(key, required=required)
         try:
             return None if value is None else spelling.checked_minor(value)
@@ -216,6 +214,8 @@ class Row:
             return None
 
     def decimal(self, key: str, *, required: bool = False) -> Decimal | None:
+        if key not in self._columns and not required:
+            return None
         cell = self.cell(key)
         if (type(cell) is float and math.isfinite(cell)) or type(cell) is int:
             # Excel keeps fifteen digits; what follows them is binary noise.
@@ -238,7 +238,7 @@ class Row:
 
     def day(self, key: str, *, required: bool = False) -> date | None:
         cell = self.cell(key)
-        cell = cell if isinstance(cell, str | date) else cell_text(cell)
+        cell = cell if isinstance(cell, (str, date)) else cell_text(cell)
         if day := self.table.days.get((key, cell)):
             return day
         text = self.text(key, required=required)
@@ -268,7 +268,8 @@ class Row:
                 return None
         for amount_key in amount_keys:
             cell = self.cell(amount_key)
-            beside = spelling.currency_in(cell) if isinstance(cell, str) and cell else None
+            may_name_one = isinstance(cell, str) and cell.strip("0123456789.,-")
+            beside = spelling.currency_in(cell_text(cell)) if may_name_one else None
             if code := beside or self.table.currency_of(amount_key):
                 return code
         return None

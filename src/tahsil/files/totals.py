@@ -54,26 +54,35 @@ class ControlTotals:
         self._stated: list[_Stated] = []
         self._currencies: set[str] = set()
         self._rows = self._slack = 0
+        self._uncounted: list[tuple[object, str, tuple[int, ...]]] = []
 
     def add(self, row: Row, key: str, currency: str, *ways: int) -> None:
         """Count a row. `ways` are what it may have added to the sheet's total, likeliest first."""
-        for way, amount in enumerate(ways):
-            self._sums[way] += amount
-            self._sums[way, currency] += amount
-        self._currencies.add(currency)
-        self._rows += 1
-        # The sheet adds unrounded cells, and each was rounded here.
-        cell = row.cell(key)
-        self._slack += isinstance(cell, float) and abs(round(cell, 2) - cell) > 1e-6
+        self._uncounted.append((row.cell(key), currency, ways))
+
+    def _count(self) -> None:
+        """Put off until a total is met, since most lists state none."""
+        for cell, currency, ways in self._uncounted:
+            for way, amount in enumerate(ways):
+                self._sums[way] += amount
+                self._sums[way, currency] += amount
+            self._currencies.add(currency)
+            # The sheet adds unrounded cells, and each was rounded here.
+            self._slack += isinstance(cell, float) and abs(round(cell, 2) - cell) > 1e-6
+        self._rows += len(self._uncounted)
+        self._uncounted.clear()
 
     def start_group(self) -> None:
+        self._count()
         self._marks = [{}, *self._marks[1:][-_MARKS_KEPT:], dict(self._sums)]
 
     def adds_up_to(self, amount: int) -> bool:
+        self._count()
         return any(self._since(mark, amount) for mark in reversed(self._marks))
 
     def state(self, row: Row, key: str) -> None:
         """Take this row as a total of the rows above it."""
+        self._count()
         amount = row.amount(key)
         if amount is not None:
             summed = self._sums[0] - self._marks[-1].get(0, 0)
@@ -86,8 +95,9 @@ class ControlTotals:
     def check(self) -> None:
         """A wrong grand total means that rows are missing or misread, so it is an error."""
         # Rows that were reported as bad explain any difference.
-        if self._stated and self._stated[0].row.table.reading.errors:
+        if not self._stated or self._stated[0].row.table.reading.errors:
             return
+        self._count()
         for stated in self._stated:
             says_grand = bool(_GRAND.search(fold(" ".join(stated.row.texts))))
             is_last = stated is self._stated[-1]

@@ -169,7 +169,7 @@ class Sorter:
             self._attach(key, record, row, known)
         elif row and (row.origin == "import" or row.legal_number_key or record.is_return):
             self._compare(record, row, known.id if known else None)
-        elif not row and any(r.reason != listed.EARLIER for r in self.listed.get(key, ())):
+        elif not row and key in self.listed and self._listed_as_cancelled(key):
             self._stays_cancelled(record)
         elif self._is_earlier(record) and not (row and known):
             self._list_earlier(key, record, None)
@@ -186,6 +186,8 @@ class Sorter:
     ) -> bool:
         """The difference was posted with the payment, so its invoice is no second debt."""
         if not (known and record.currency == LIRA and record.payable):
+            return False
+        if not self.exchange.may_concern(known.id, has_lines=bool(record.lines)):
             return False
         bill = exchange.Bill(
             known.id,
@@ -228,9 +230,9 @@ class Sorter:
         return True
 
     def _in_the_books(self, number: str, record: InvoiceRecord, known: Known | None) -> Row | None:
-        rows = [
-            r for r in self.standing.get(number, ()) if (r.kind in CREDIT_KINDS) == record.is_return
-        ]
+        if number not in self.standing:
+            return self.by_ettn.get(record.ettn)
+        rows = [r for r in self.standing[number] if (r.kind in CREDIT_KINDS) == record.is_return]
         own = [r for r in rows if self.importer.customers.get(r.customer_id) is known]
         return next(iter(own if own or record.is_return else rows), None) or self.by_ettn.get(
             record.ettn
@@ -251,6 +253,9 @@ class Sorter:
         else:
             self.importer.conflict(record.place, record.number, row)
 
+    def _listed_as_cancelled(self, key: str) -> list[Row]:
+        return [row for row in self.listed.get(key, ()) if row.reason != listed.EARLIER]
+
     def _stays_cancelled(self, record: InvoiceRecord) -> None:
         self.outcome.duplicates += 1
         self.reading.warn(
@@ -260,7 +265,7 @@ class Sorter:
     def _cancelled(self, key: str, record: InvoiceRecord, row: Row | None) -> None:
         stands = row is not None and row.status == invoice_service.ISSUED
         invoice_id = row.id if row and stands else None
-        seen = [r for r in self.listed.get(key, ()) if r.reason != listed.EARLIER]
+        seen = self._listed_as_cancelled(key)
         if (row and not stands) or any(invoice_id in (None, r.invoice_id) for r in seen):
             self.outcome.duplicates += 1
             return
