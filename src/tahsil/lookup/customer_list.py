@@ -159,7 +159,8 @@ def find(tx: Tx, text: str = "", tab: str = "all", after_id: int = 0) -> Found:
     return Found(tx, shape, facts | patterns)
 
 
-def first_by_name(tx: Tx, text: str, most: int) -> list[int]:
+def matching(tx: Tx, text: str, most: int | None = None) -> list[int]:
+    """In Turkish alphabetical order."""
     return list(find(tx, text).ids(Window("name", limit=most)))
 
 

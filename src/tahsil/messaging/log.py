@@ -12,10 +12,10 @@ from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
-from tahsil.lookup.filters import FEW_CUSTOMERS
 from tahsil.messaging.messages import FAILED, UNKNOWN
 from tahsil.messaging.tables import messages
 
+FEW_CUSTOMERS = 40  # the messages of more are found sooner by reading the list in order
 _TROUBLE_SHOWN_FOR = timedelta(days=7)
 # Spelled as in its index, which parameters would hide from the planner.
 _is_trouble = messages.c.state.in_([literal_column(f"'{state}'") for state in (FAILED, UNKNOWN)])

@@ -151,7 +151,7 @@ def every(visit: Visit) -> View:
 
 @page("/customers/options", Permission.READ)
 def options(visit: Visit) -> Response[Any]:
-    ids = customer_list.first_by_name(visit.tx, visit.query.get("q", ""), _OPTIONS_SHOWN)
+    ids = customer_list.matching(visit.tx, visit.query.get("q", ""), _OPTIONS_SHOWN)
     found = [
         {
             "value": str(row.id),

@@ -45,7 +45,7 @@ def search(visit: Visit) -> View:
 
 
 def _customers(tx: Tx, chosen: Filter) -> list[Hit]:
-    found = customer_list.listed(tx, customer_list.first_by_name(tx, chosen.text, _SHOWN + 1))
+    found = customer_list.listed(tx, customer_list.matching(tx, chosen.text, _SHOWN + 1))
     return [Hit(row.name, row.code, f"/customers/{row.id}", owes.balance) for row, owes in found]
 
 
