@@ -5,7 +5,7 @@ writer. With `call` first it is async, and reaches the database through the `Cal
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -19,6 +19,7 @@ from tahsil.db.transaction import Tx
 from tahsil.ledger.journal import digest
 from tahsil.people import api_keys
 from tahsil.people.roles import Permission
+from tahsil.people.sessions import Caller
 from tahsil.serving import once, problems
 from tahsil.serving.calls import BODY_BYTES_MAX, AnyRequest, Call, parse_id
 from tahsil.serving.routes import F, Route, declare
@@ -37,6 +38,7 @@ _PROBLEMS = {
         404: "Unknown, or another company's.",
         409: "It contradicts what is stored.",
         422: "A rule refuses it; `field` names the cause.",
+        429: "Too many requests with this key, or too many wrong keys from this address.",
     }.items()
 }
 
@@ -80,10 +82,13 @@ async def _authorise(connection: ASGIConnection[Any, Any, Any, Any], handler: An
     call = Call(connection)  # type: ignore[arg-type]
     scheme, _space, key = connection.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        threads = call.services.staff_threads
-        call.admit(
-            await call.read_across(lambda door: api_keys.caller_of(door, key.strip()), threads)
-        )
+        services, key = call.services, key.strip()
+
+        def look_up(has_worked: bool) -> Awaitable[Caller | None]:
+            threads = services.staff_threads if has_worked else services.machine_threads
+            return call.read_across(lambda door: api_keys.caller_of(door, key), threads)
+
+        call.admit(await services.public_limits.check_key(key, call.client_address, look_up))
     call.require(handler.opt["route"].permission)
     connection.scope["user"] = call.caller
 

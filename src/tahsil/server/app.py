@@ -44,6 +44,11 @@ def _on_error(request: AnyRequest, error: Exception) -> Response[Any]:
     return problems.problem(error)
 
 
+def _may_be_a_flood(status: int, path: str) -> bool:
+    is_notification = path.startswith(("/webhooks/", "/hooks/"))
+    return status == 429 or (is_notification and status < 500 and status != 409)
+
+
 @cache
 def load_routes() -> list[routes.Route]:
     wiring.load()
@@ -82,6 +87,8 @@ class Application:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, own = message["status"], list(message["headers"])
+                if status >= 400 and _may_be_a_flood(status, scope["path"]):
+                    await self.services.public_limits.hold_back(scope["client"][0])
                 named = {name for name, _value in own}
                 usual = headers.OVER_HTTPS if scope["scheme"] == "https" else headers.DEFAULTS
                 own += [pair for pair in usual.items() if pair[0] not in named]

@@ -61,5 +61,7 @@ def problem(error: Exception) -> Response[Any]:
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if status == 401:
         headers["www-authenticate"] = "Bearer"
+    elif status == 429:
+        headers["retry-after"] = "60"
     body = msgspec.json.encode(document)
     return Response(body, status_code=status, media_type=MEDIA_TYPE, headers=headers)
