@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
-from sqlalchemy import and_, bindparam, case, func, literal_column, or_, select
+from sqlalchemy import Select, Table, and_, bindparam, case, func, literal_column, or_, select, true
 
 from tahsil.cards import refunds, returns
 from tahsil.cards.tables import checkouts, conflicts, events, receipts
@@ -12,7 +13,7 @@ from tahsil.core.errors import NotFound
 from tahsil.core.i18n import N_, _
 from tahsil.core.text import fold
 from tahsil.customers.tables import customers
-from tahsil.db.functions import contains, total
+from tahsil.db.functions import contains, row_by_row, total
 from tahsil.db.ids import ID_MAX
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -38,29 +39,10 @@ SOURCES = {
 _STATE = case((receipts.c.id.is_not(None), literal_column("'paid'")), else_=checkouts.c.state)
 _shown = ("id", "description", "provider", "amount", "currency", "created_at")
 _text = bindparam("text", type_=customers.c.name.type)
-_attempts = (
-    select(
-        *(checkouts.c[name] for name in _shown),
-        *(receipts.c[name] for name in ("instalments", "fee", "card")),
-        customers.c.name.label("customer"),
-        _STATE.label("state"),
-    )
-    .select_from(checkouts)
-    .join(customers, and_(mine(customers), customers.c.id == checkouts.c.customer_id))
-    .outerjoin(receipts, and_(mine(receipts), receipts.c.id == checkouts.c.id))
-    .where(
-        mine(checkouts),
-        or_(
-            contains(customers.c.search_text, _text),
-            contains(func.lower(checkouts.c.description), _text),
-        ),
-    )
+_has_text = or_(
+    contains(customers.c.search_text, _text), contains(func.lower(checkouts.c.description), _text)
 )
-_TABS = {
-    "paid": _attempts.where(receipts.c.id.is_not(None)),
-    "unpaid": _attempts.where(receipts.c.id.is_(None)),
-    "all": _attempts,
-}
+_TABS = {"paid": receipts.c.id.is_not(None), "unpaid": receipts.c.id.is_(None), "all": true()}
 _ORDERS = {
     "created_at": checkouts.c.id,
     "customer": customers.c.sort_key,
@@ -76,20 +58,38 @@ _EVENTS = Query(
 )
 
 
+def _attempts(tab: str, by_text: bool, first: Table, *columns: Any) -> Select[Any]:
+    """`first` is read in the order of its index, so that a page stops at its last row."""
+    owner = customers.c.id == checkouts.c.customer_id
+    if first is customers:
+        owner = customers.c.id + literal_column("0") == checkouts.c.customer_id
+    return (
+        select(*columns)
+        .select_from(checkouts)
+        .join(customers, and_(mine(customers), owner))
+        .outerjoin(receipts, and_(mine(receipts), receipts.c.id == checkouts.c.id))
+        .where(mine(checkouts), row_by_row(_TABS[tab]), _has_text if by_text else true())
+    )
+
+
 @cache
-def _rows(tab: str, order: str, descending: bool) -> Query:
-    columns = (_ORDERS[order], checkouts.c.id)
-    ordered = _TABS[tab].order_by(*(each.desc() if descending else each for each in columns))
+def _rows(tab: str, by_text: bool, order: str, descending: bool) -> Query:
+    keys = (_ORDERS[order], checkouts.c.id)
+    columns = *checkouts.c[_shown], *receipts.c["instalments", "fee", "card"]
+    named = customers.c.name.label("customer"), _STATE.label("state")
+    ordered = _attempts(tab, by_text, keys[0].table, *columns, *named).order_by(
+        *(each.desc() if descending else each for each in keys)
+    )
     return Query(
         ordered.limit(bindparam("most", type_=checkouts.c.id.type)).offset(bindparam("skip"))
     )
 
 
 @cache
-def _totals(tab: str) -> Query:
+def _totals(tab: str, by_text: bool) -> Query:
     sums = total(checkouts.c.amount).label("amount"), total(receipts.c.fee).label("fee")
-    columns = _TABS[tab].with_only_columns(checkouts.c.currency, func.count().label("rows"), *sums)
-    return Query(columns.group_by(checkouts.c.currency))
+    columns = checkouts.c.currency, func.count().label("rows"), *sums
+    return Query(_attempts(tab, by_text, checkouts, *columns).group_by(checkouts.c.currency))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,12 +101,12 @@ class Search:
     text: str
 
     def rows(self, order: str, descending: bool, skip: int, most: int | None) -> Iterable[Row]:
-        query = _rows(self.tab, order, descending)
-        return self.tx.all(query, text=fold(self.text), skip=skip, most=most or ID_MAX)
+        query = _rows(self.tab, bool(self.text), order, descending)
+        return self.tx.stream(query, text=fold(self.text), skip=skip, most=most or ID_MAX)
 
     def totals(self) -> tuple[int, dict[str, dict[str, int]]]:
         """Their number, and their amounts and fees by currency."""
-        rows = self.tx.all(_totals(self.tab), text=fold(self.text))
+        rows = self.tx.all(_totals(self.tab, bool(self.text)), text=fold(self.text))
         sums = {name: {r.currency: getattr(r, name) for r in rows} for name in ("amount", "fee")}
         return sum(row.rows for row in rows), sums
 

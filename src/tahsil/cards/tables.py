@@ -46,6 +46,7 @@ checkouts = tenant_table(
     instant("poll_at", null=True),
     refers("customer_id", "customers"),
     index("checkouts_customer", "customer_id"),
+    index("checkouts_amount", "amount"),
     index("checkouts_token", "token", "provider", unique=True, where="token IS NOT NULL"),
     index("checkouts_request", "request_key", unique=True, where="request_key IS NOT NULL"),
     index("checkouts_poll", "poll_at", where="poll_at IS NOT NULL"),

@@ -66,8 +66,8 @@ _COLUMNS = [
         value=lambda row: _(standing.STATES[row.state]),
         tone=lambda row: _TONES.get(row.state, "neutral"),
     ),
-    Column("fee", N_("card|Commission"), Kind.AMOUNT, css="wide-only"),
-    Column("amount", N_("Amount"), Kind.AMOUNT, sortable=True),
+    Column("fee", N_("card|Commission"), Kind.AMOUNT, total=True, css="wide-only"),
+    Column("amount", N_("Amount"), Kind.AMOUNT, sortable=True, total=True),
 ]
 
 
@@ -80,9 +80,8 @@ class Filters(msgspec.Struct):
 def every(visit: Visit) -> View:
     tx, filters = visit.tx, visit.filters(Filters)
     search = standing.Search(tx, filters.tab, filters.q)
-    count, totals = search.totals()
     title = _("Card payments")
-    listing = Listing(title, _COLUMNS, search.rows, count=count, totals=totals, sort="-created_at")
+    listing = Listing(title, _COLUMNS, search.rows, tally=search.totals, sort="-created_at")
     waiting = payouts.waiting(tx) if visit.may(Permission.READ_COMPANY) else {}
     return View(
         "cards/list.html",

@@ -463,6 +463,7 @@ tenant_table(
     instant("expires_at", null=True),
     instant("poll_at", null=True),
     refers("customer_id", "customers"),
+    index("checkouts_amount", "amount"),
     index("checkouts_customer", "customer_id"),
     index("checkouts_poll", "poll_at", where="poll_at IS NOT NULL"),
     index("checkouts_request", "request_key", unique=True, where="request_key IS NOT NULL"),
