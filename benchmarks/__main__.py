@@ -1,72 +1,90 @@
-"""python -m benchmarks [NAME ...] [--sizes N ...] [--engines E ...] [--no-peers]"""
+"""Time every feature through every interface, and print one table, worst first."""
 
 import argparse
-import os
-import secrets
+import gc
+import sys
 import tempfile
+import time
 from contextlib import ExitStack
-from importlib import import_module
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
-from pkgutil import iter_modules
 
-from benchmarks.harness import Bench
+from benchmarks import headline, imports, run, table
+from benchmarks.figures import Figures
+from benchmarks.harness import Bench, OutOfTime
+from benchmarks.shelf import Shelf
 from tahsil import wiring
-from tests.support import postgres
+from tahsil.core.days import day_of
+from tahsil.db.database import system_clock
+from tahsil.server.app import load_routes
+
+PARTS = (*run.FIXED_PARTS, *run.BOOK_PARTS)
+ENGINES = ("sqlite", "postgresql")
 
 
-def growth(figure, figures):
-    """Its time over that of the same work at the next smaller size."""
-    smaller = [
-        other
-        for other in figures
-        if (other.name, other.engine) == (figure.name, figure.engine)
-        and 0 < (other.size or 0) < (figure.size or 0)
-    ]
-    if not smaller:
-        return ""
-    base = max(smaller, key=lambda other: other.size)
-    return f"{figure.seconds / base.seconds:.1f}× for {figure.size / base.size:g}×"
+def parse():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    add("--sizes", type=int, nargs="+", default=[1_000, 100_000, 1_000_000], metavar="INVOICES")
+    add("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
+    add("--books", type=Path, metavar="DIR", help="keep the seeded books here, and reuse them")
+    add("--seed-only", action="store_true", help="fill --books, and time nothing")
+    add("--figures", type=Path, metavar="FILE", help="add to this file, in place of a new one")
+    add("--table-only", action="store_true", help="print the table of --figures, and time nothing")
+    add("--limit", type=float, default=900, metavar="SECONDS", help="give up a row after this")
+    add("--minutes", type=float, default=float("inf"), help="stop timing after this")
+    options = parser.parse_args()
+    if (options.seed_only and not options.books) or (options.table_only and not options.figures):
+        parser.error("--seed-only needs --books, and --table-only needs --figures")
+    has_books = set(options.parts) & set(run.BOOK_PARTS)
+    options.books_wanted = list(product(sorted(options.sizes), options.engines)) * bool(has_books)
+    return options
 
 
-def print_table(figures):
-    print("| Work | Engine | Size | Time | A second | Memory | Growth | Note |")
-    print("|---|---|--:|--:|--:|--:|--:|---|")
-    for figure in sorted(figures, key=lambda each: -each.seconds):
-        cells = (
-            figure.name,
-            figure.engine,
-            f"{figure.size:,}" if figure.size else "",
-            f"{figure.seconds * 1000:,.1f} ms",
-            f"{figure.count / figure.seconds:,.0f}" if figure.count else "",
-            f"{figure.megabytes:.0f} MB" if figure.megabytes else "",
-            growth(figure, figures),
-            figure.note,
-        )
-        print(f"| {' | '.join(cells)} |")
+def seed(shelf, options):
+    for size, engine in options.books_wanted:
+        if shelf.is_stale(size) and not options.seed_only:
+            sys.exit(f"The book of {size:,} invoices has an older schema. Run --seed-only again.")
+        shelf.seed(engine, size)
+        imports.tenth(shelf, size)
+    if {"goals", "peers"} & set(options.parts):
+        headline.prepare(shelf, with_peers="peers" in options.parts)
+
+
+def measure(figures, shelf, options):
+    started = time.monotonic()
+    bench = Bench(figures, options.limit, started + options.minutes * 60)
+    try:
+        run.fixed(bench, shelf, options.engines, options.parts)
+        for size, engine in options.books_wanted:
+            print(f"=== {(time.monotonic() - started) / 60:.1f} minutes so far", file=sys.stderr)
+            run.on_a_book(replace(bench, engine=engine, size=size), shelf, options.parts)
+    except OutOfTime:
+        print(f"The run was stopped after {options.minutes:g} minutes. Empty cells were not timed.")
+    print(f"=== {(time.monotonic() - started) / 60:.1f} minutes in all", file=sys.stderr)
 
 
 def main():
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    parser.add_argument("--engines", nargs="+", default=["sqlite", "postgresql"])
-    parser.add_argument("--no-peers", action="store_true")
-    options = parser.parse_args()
-    names = [module.name for module in iter_modules([str(Path(__file__).parent)])]
-    modules = [import_module(f"benchmarks.{n}") for n in options.names or names if n != "__main__"]
-    os.environ["TAHSIL_SECRET_KEY"] = secrets.token_hex()
+    options = parse()
+    gc.set_threshold(50_000)  # as the command does
     wiring.load()
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tahsil-bench-")))
-        needs_cluster = "postgresql" in options.engines or not options.no_peers
-        cluster = stack.enter_context(postgres.cluster(durable=True)) if needs_cluster else None
-        bench = Bench(folder, options.sizes, options.engines, cluster, not options.no_peers)
-        try:
-            for module in modules:
-                if hasattr(module, "run"):
-                    module.run(bench)
-        finally:
-            print_table(bench.figures)
+    load_routes()
+    path = options.figures or Path(f".bench/figures-{system_clock():%Y%m%d-%H%M%S}.jsonl")
+    figures = Figures(path)
+    if not options.table_only:
+        with ExitStack() as stack:
+            stack.enter_context(run.sealed_off(day_of(system_clock())))
+            folder = options.books or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            shelf = stack.enter_context(Shelf(folder.resolve()))
+            seed(shelf, options)
+            if options.seed_only:
+                return
+            path.parent.mkdir(parents=True, exist_ok=True)
+            measure(figures, shelf, options)
+        print(f"The figures are in {path}.", file=sys.stderr)
+    table.print_all(figures)
 
 
 if __name__ == "__main__":

@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import accumulate, islice
+from functools import cache
+from itertools import accumulate
 from random import Random
 
 from stdnum.tr import vkn
 
 from tahsil.core.money import percent
 from tahsil.core.text import upper
-from tahsil.customers import service as customers
-from tahsil.db import statistics
-from tahsil.invoices import service as invoices
-from tahsil.invoices.document import Document, VatShare
-from tahsil.payments import service as payments
 
 DAYS = 365
 VAT_RATE = Decimal(10)
@@ -43,9 +39,10 @@ class Invoice:
     vat: int
 
 
-def make_customers(invoice_count, seed=1):
+@cache
+def make_customers(invoice_count):
     """One for every twenty invoices, and at least fifty."""
-    random, names = Random(seed), {}
+    random, names = Random(1), {}
     while len(names) < max(50, invoice_count // 20):
         family = "".join(random.choice(parts) for parts in (_STARTS, _MIDDLES, _ENDS))
         names[f"{family} {' '.join(random.sample(_TRADES, 2))}"] = random.choice(_FORMS)
@@ -57,50 +54,15 @@ def make_customers(invoice_count, seed=1):
     return made
 
 
-def make_invoices(count, buyers, last_day, seed=1):
+def make_invoices(count, buyers, last_day, series="BNC"):
     """Spread over the year that ends on `last_day`, oldest first."""
-    random = Random(seed)
+    random = Random(series)
     weights = list(accumulate(1 / rank**0.7 for rank in range(1, len(buyers) + 1)))
     for place, customer in enumerate(random.choices(buyers, cum_weights=weights, k=count)):
         day = last_day - timedelta(DAYS - 1 - place * DAYS // count)
         net, due_on = random.randrange(500_00, 90_000_00), day + timedelta(customer.term_days)
-        number = f"BNC{day.year}{place + 1:09}"
+        number = f"{series}{day.year}{place + 1:09}"
         yield Invoice(number, customer, day, due_on, net, percent(net, VAT_RATE))
-
-
-def seed_book(database, company_id, count, *, paid=True, seed=1):
-    """Through the real services. With `paid`, most invoices are paid soon after falling due."""
-    random, buyers = Random(seed), make_customers(count, seed)
-    with database.write(company_id) as tx:
-        today = tx.today
-        ids = {
-            each: customers.create(
-                tx, each.name, code=each.code, tax_id=each.tax_id, term_days=each.term_days
-            )
-            for each in buyers
-        }
-    made, done = make_invoices(count, buyers, today, seed), 0
-    while chunk := list(islice(made, min(5000, 200 + done))):
-        documents = [
-            Document(
-                ids[i.customer],
-                i.number,
-                i.issued_on,
-                i.due_on,
-                i.net + i.vat,
-                [VatShare(VAT_RATE, i.net, i.vat)],
-            )
-            for i in chunk
-        ]
-        with database.write(company_id) as tx:
-            invoices.issue_many(tx, documents)
-            for document in documents if paid else ():
-                day = document.due_on + timedelta(int(random.expovariate(1 / 15)))
-                if day <= today and random.random() < 0.96:
-                    money = payments.Money(document.payable, day, "transfer")
-                    payments.record(tx, document.customer_id, money, [document.id])
-            done += len(chunk)
-            statistics.refresh(tx.connection)
 
 
 def statement_line(invoice, random):

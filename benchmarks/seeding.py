@@ -151,7 +151,9 @@ class Year:
 def _add_buyer(tx, customer):
     details = {"code": customer.code, "tax_id": customer.tax_id, "term_days": customer.term_days}
     id = customers.create(tx, customer.name, **details)
-    contacts.add(tx, id, name="Ayşe Kaya", email=f"{customer.tax_id}@example.com")
+    contacts.add(
+        tx, id, name="Ayşe Kaya", email=f"{customer.tax_id}@example.com", phone="05321234567"
+    )
     notes.add(tx, id, "Ödemeleri cuma günleri çıkıyorlar.")
     audit.record(tx, "Contact saved", id, name="Ayşe Kaya")
     return Buyer(id, customer.code, customer.name, customer.term_days, 0, "transfer", 1)

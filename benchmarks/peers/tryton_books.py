@@ -1,10 +1,10 @@
 """Times Tryton, a full receivables ledger in Python, in its own process and environment.
 
-    python tryton_books.py FOLDER INVOICES
+    python tryton_books.py build|time FOLDER INVOICES
 
-Builds a book in FOLDER/tryton.sqlite, or tops up the one that is there: 50 customers, INVOICES
-posted invoices over 2025, and every second one paid. Prints one JSON object with the invoices
-posted a second and the best time of the aged balance. `requirements.txt` lists what it needs.
+`build` makes a book in FOLDER/tryton.sqlite, or tops up the one that is there: 50 customers,
+INVOICES posted invoices over 2025, and every second one paid. `time` ages that book, then posts and
+pays more invoices in it. Each prints one JSON object. `requirements.txt` lists what they need.
 """
 
 import json
@@ -19,7 +19,7 @@ from pathlib import Path
 
 DATABASE = "tryton"
 CUSTOMERS = 50
-BATCH = 200
+BATCH, PAYMENTS = 200, 40
 FIRST_DAY, LAST_DAY = date(2025, 1, 1), date(2025, 12, 31)
 VAT_PERCENT = 20
 
@@ -49,18 +49,23 @@ class Tryton:
         self.context["company"] = self.run(self.company)
         self.run(self.open_books)
 
-    def run(self, work, *arguments):
+    def run(self, work, *arguments, with_tasks=False):
         """One transaction. Tryton asks for its locks by failing, so they are kept for the next.
 
-        The tasks it queues, which render documents, are dropped: that is in Tryton's favour.
+        Unless `with_tasks`, the tasks that it queues are dropped, which is in Tryton's favour:
+        posting queues the rendering of documents.
         """
         from trytond.transaction import Transaction, TransactionError
+        from trytond.worker import run_task
 
         while True:
             start = Transaction().start
             try:
                 with start(DATABASE, self.user, context=self.context, **self.locks) as transaction:
-                    return work(*arguments)
+                    result = work(*arguments)
+                while with_tasks and transaction.tasks:
+                    run_task(self.pool, transaction.tasks.pop())
+                return result
             except TransactionError as needs_locks:
                 needs_locks.fix(self.locks)
             finally:
@@ -172,6 +177,27 @@ class Tryton:
         ]
         self.pool.get("account.move.line").reconcile(*pairs)
 
+    def payment_method(self):
+        bank = self.find("account.account", name="102").id
+        accounts = {"debit_account": bank, "credit_account": bank}
+        journal = self.find("account.journal", type="cash").id
+        return self.add(
+            "account.invoice.payment.method", name="Bank", journal=journal, **accounts
+        ).id
+
+    def pay_one(self, invoice_id, method_id):
+        """As its payment dialogue does. A queued task then marks the invoice as paid."""
+        invoice = self.pool.get("account.invoice")(invoice_id)
+        method = self.pool.get("account.invoice.payment.method")(method_id)
+        debts = list(invoice.lines_to_pay)
+        payment = invoice.pay_invoice(invoice.total_amount, method, LAST_DAY)
+        self.pool.get("account.move.line").reconcile([*debts, *payment])
+
+    def count_paid(self, invoice_ids):
+        return sum(
+            each.state == "paid" for each in self.pool.get("account.invoice").browse(invoice_ids)
+        )
+
     def analyze(self):
         from trytond.transaction import Transaction
 
@@ -208,25 +234,39 @@ def timed(work, *arguments):
     return work(*arguments), time.process_time() - started
 
 
-def main(folder, size):
-    tryton = Tryton(folder)
-    rates = []
+def build(tryton, size):
     for first in range(tryton.run(tryton.invoice_count), size, BATCH):
         numbers = range(first, min(first + BATCH, size))
-        ids, seconds = timed(tryton.run, tryton.post, numbers)
+        ids = tryton.run(tryton.post, numbers)
         tryton.run(tryton.pay, [id_ for id_, n in zip(ids, numbers, strict=True) if is_paid(n)])
-        rates.append(len(numbers) / seconds)
+    return {"invoices": tryton.run(tryton.invoice_count)}
+
+
+def measure(tryton, size):
     tryton.locks = {}
     tryton.run(tryton.analyze)
-    runs = [timed(tryton.run, tryton.aged_total) for _ in range(7)]
-    figures = {
-        "invoices": tryton.run(tryton.invoice_count),
-        "invoices_per_second": max(rates, default=None),
-        "aging_seconds": min(seconds for _, seconds in runs),
-        "aging_total": runs[0][0],
+    agings = [timed(tryton.run, tryton.aged_total) for _ in range(7)]
+    starts = range(size, size + 3 * BATCH, BATCH)
+    batches = [timed(tryton.run, tryton.post, range(first, first + BATCH)) for first in starts]
+    method, (warm_up, *ids) = tryton.run(tryton.payment_method), batches[0][0][: PAYMENTS + 1]
+
+    def pay_each(invoice_ids):
+        for id_ in invoice_ids:
+            tryton.run(tryton.pay_one, id_, method, with_tasks=True)
+
+    tryton.locks = {}
+    pay_each([warm_up])
+    _none, payments_seconds = timed(pay_each, ids)
+    if tryton.run(tryton.count_paid, ids) != PAYMENTS:
+        raise RuntimeError("Some invoices were not paid.")
+    return {
+        "aging_seconds": min(seconds for _total, seconds in agings),
+        "aging_total": agings[0][0],
+        "batch_seconds": min(seconds for _ids, seconds in batches),
+        "payments_seconds": payments_seconds,
     }
-    print(json.dumps(figures))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]))
+    task = {"build": build, "time": measure}[sys.argv[1]]
+    print(json.dumps(task(Tryton(Path(sys.argv[2]).resolve()), int(sys.argv[3]))))

@@ -29,9 +29,10 @@ class Cluster:
         self.user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
         if self.user:
             shutil.chown(folder, self.user)
-        self._call(
-            "initdb", "-U", "tahsil", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"
-        )
+        if not (folder / "data").exists():
+            self._call(
+                "initdb", "-U", "tahsil", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"
+            )
 
     def _call(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]
