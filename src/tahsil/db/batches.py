@@ -45,5 +45,7 @@ def _from_values(batch: BatchInsert, row_count: int) -> str:
 @lru_cache(maxsize=1024)
 def _from_json(batch: BatchInsert) -> str:
     places = count()
-    row = re.sub("%s", lambda _placeholder: f"(given ->> {next(places)})", batch.row)
+    # SQLAlchemy casts every placeholder but a flag's.
+    row = re.sub("%s(?!::)", "%s::BOOLEAN", batch.row)
+    row = re.sub("%s", lambda _placeholder: f"(given ->> {next(places)})", row)
     return f"{batch.start} SELECT {row} FROM jsonb_array_elements(%s::jsonb) given{batch.end}"
