@@ -11,8 +11,6 @@ from tahsil.customers import service as customers
 from tahsil.customers.tables import customers as customer_table
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
-from tahsil.invoices.document import CREDIT_KINDS
-from tahsil.invoices.service import ISSUED
 from tahsil.invoices.tables import invoices
 
 
@@ -34,10 +32,6 @@ class Link:
         if self.invoice:
             return str(self.invoice.legal_number or self.invoice.number)
         return str(self.customer.reference)
-
-
-def is_payable(invoice: Row) -> bool:
-    return invoice.status == ISSUED and invoice.kind not in CREDIT_KINDS
 
 
 def generation(tx: Tx, subject_id: int) -> int:
@@ -70,14 +64,7 @@ def resolve(tx: Tx, token: str) -> Link:
     customer = tx.find(customer_table, id=invoice.customer_id if invoice else subject_id)
     if customer is None:
         raise tokens.unknown()
-    return Link(token, kept_record(tx, customer), invoice, subject_id, current)
-
-
-def kept_record(tx: Tx, customer: Row) -> Row:
-    """The customer, or the record that it was merged into."""
-    while customer.merged_into_id:
-        customer = customers.get(tx, customer.merged_into_id)
-    return customer
+    return Link(token, customers.kept(tx, customer.id), invoice, subject_id, current)
 
 
 def revoke(tx: Tx, subject_id: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from tahsil.cards import accounts, booking, conflicts, links, returns, valuing
+from tahsil.cards import accounts, booking, conflicts, returns, valuing
 from tahsil.cards.conflicts import Contradiction
 from tahsil.cards.providers.base import Evidence, Notification, Status
 from tahsil.cards.tables import checkouts, events, receipts
@@ -236,7 +236,7 @@ def _day_paid(tx: Tx, checkout: Row) -> date:
 
 def _payer_id(tx: Tx, checkout: Row) -> int:
     if checkout.merged_into_id:
-        return int(links.kept_record(tx, customers.get(tx, checkout.customer_id)).id)
+        return int(customers.kept(tx, checkout.customer_id).id)
     return int(checkout.customer_id)
 
 

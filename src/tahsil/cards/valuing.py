@@ -7,7 +7,7 @@ a rate the payment is booked at the checkout's provisional one, and the company 
 from datetime import date
 from decimal import Decimal
 
-from tahsil.cards import accounts, booking, conflicts, links
+from tahsil.cards import accounts, booking, conflicts
 from tahsil.cards.conflicts import Contradiction
 from tahsil.cards.tables import checkouts, receipts
 from tahsil.cards.tables import conflicts as conflict_table
@@ -62,7 +62,7 @@ def _book_again(tx: Tx, checkout: Row, receipt: Row, payment: Row) -> None:
     payments.reverse(tx, payment.id, reason=_("Exchange rate"), undo=True)
     money = booking.money(checkout, checkout.amount, payment.paid_on, receipt.payment_key)
     money.note = payment.note
-    payer = links.kept_record(tx, customers.get(tx, payment.customer_id))
+    payer = customers.kept(tx, payment.customer_id)
     id = booking.post_payment(tx, booking.payment(checkout, payer.id, money, receipt.charged, paid))
     tx.update(receipts, receipt.id, payment_id=id)
     identity = booking.fee_identity(checkout)

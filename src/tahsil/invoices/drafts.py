@@ -14,6 +14,7 @@ from tahsil.core.days import require_plausible
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.invoice_lines import Line, Priced
+from tahsil.core.lengths import at_most
 from tahsil.core.money import LIRA, format_money, require_positive, split, to_major
 from tahsil.core.spelling import CURRENCIES
 from tahsil.core.tax_codes import EXPORT_EXEMPTIONS, NOT_EXEMPT, VAT_RATES
@@ -146,9 +147,7 @@ def check(tx: Tx, draft: Draft) -> Priced:
         raise Refusal(_("Choose a currency from the list."), field="currency")
     if draft.currency != LIRA and draft.rate is not None:
         check_rate(draft.rate)
-    if len(draft.note) > NOTE_LENGTH_MAX:
-        message = _("This may have at most {limit} characters.", limit=NOTE_LENGTH_MAX)
-        raise Refusal(message, field="note")
+    at_most(NOTE_LENGTH_MAX, draft.note, "note")
     if draft.number.strip() and not compact(draft.number):
         raise Refusal(_("A document number needs a letter or a digit."), field="number")
     if draft.original_id is not None:

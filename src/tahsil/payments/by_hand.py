@@ -13,6 +13,7 @@ from tahsil.companies.tables import bank_accounts
 from tahsil.core.days import require_plausible
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.money import LIRA, format_money, require_positive, round_half_up
 from tahsil.core.spelling import CURRENCIES
 from tahsil.core.text import tidy
@@ -194,10 +195,8 @@ def _check(tx: Tx, typed: Typed) -> None:
         raise Refusal(_("Choose how the money was paid."), field="method")
     if not {typed.currency, typed.settles or LIRA} <= set(CURRENCIES):
         raise Refusal(_("Choose a currency from the list."), field="currency")
-    for field in ("reference", "note"):
-        if len(getattr(typed, field)) > TEXT_LENGTH_MAX:
-            message = _("This may have at most {limit} characters.", limit=TEXT_LENGTH_MAX)
-            raise Refusal(message, field=field)
+    at_most(TEXT_LENGTH_MAX, typed.reference, "reference")
+    at_most(TEXT_LENGTH_MAX, typed.note, "note")
     if _goes_through_a_bank(typed):
         account = tx.get(bank_accounts, typed.bank_account_id or 0)
         if account.currency != typed.currency:

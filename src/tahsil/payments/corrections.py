@@ -4,6 +4,7 @@ from datetime import date
 
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.text import tidy
 from tahsil.customers import service as customers
 from tahsil.db.transaction import Tx
@@ -64,7 +65,4 @@ def reverse(tx: Tx, entry_id: int) -> int:
 
 
 def checked_reason(text: str) -> str:
-    if len(text) > TEXT_LENGTH_MAX:
-        message = _("This may have at most {limit} characters.", limit=TEXT_LENGTH_MAX)
-        raise Refusal(message, field="reason")
-    return tidy(text)
+    return tidy(at_most(TEXT_LENGTH_MAX, text, "reason"))

@@ -82,7 +82,7 @@ def _subject(tx: Tx, data: PaySubject) -> tuple[int, Row | None]:
     customer_id = customers.by_code(tx, data.customer).id if data.customer else None
     if data.invoice:
         invoice = invoices.by_number(tx, data.invoice, customer_id)
-        owner = links.kept_record(tx, customers.get(tx, invoice.customer_id))
+        owner = customers.kept(tx, invoice.customer_id)
         return customer_id or owner.id, invoice
     if customer_id is None:
         raise Refusal(_("Name an invoice or a customer."), field="invoice")

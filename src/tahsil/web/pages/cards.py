@@ -23,6 +23,7 @@ from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.files.table import Kind
+from tahsil.invoices.service import is_debt
 from tahsil.messaging.paying import has_public_address
 from tahsil.people.roles import Permission
 from tahsil.web import slots
@@ -104,7 +105,7 @@ def one(visit: Visit, id: int) -> View:
         "cards/one.html",
         standing=found,
         state=(_(standing.STATES[found.state]), _TONES.get(found.state, "neutral")),
-        customer=links.kept_record(visit.tx, customers.get(visit.tx, checkout.customer_id)),
+        customer=customers.kept(visit.tx, checkout.customer_id),
         provider=accounts.PROVIDERS[checkout.provider],
         symbol=SYMBOLS.get(checkout.currency, checkout.currency),
         returns=[_return_line(row) for row in found.returns],
@@ -212,7 +213,7 @@ def customer_link(visit: Visit, customer: Row) -> View | None:
 
 @slots.fills("invoice.side", Permission.NOTE, order=20)
 def invoice_link(visit: Visit, invoice: Row) -> View | None:
-    return _link_panel(visit, invoice.id, is_customer=False) if links.is_payable(invoice) else None
+    return _link_panel(visit, invoice.id, is_customer=False) if is_debt(invoice) else None
 
 
 def _link_panel(visit: Visit, id: int, *, is_customer: bool) -> View | None:
