@@ -116,5 +116,5 @@ def test_one_that_cannot_be_linked_waits_and_says_why(books, sale):
     books.do(corrections.write_off, sale.id)
     bring(books, e_fatura(sale, 90_000))
     [waiting] = books.ask(legal.waiting)
-    with pytest.raises(Refusal, match="silin"):
+    with pytest.raises(Refusal, match="değersiz alacak"):
         books.do(legal.link, waiting.id, sale.id)

@@ -44,5 +44,5 @@ def test_each_morning_fetches_the_days_rates_and_leaves_typed_ones(books, clock,
 
 def test_the_demo_never_fetches(database):
     demo = Books(database, add_company(database, demo=True))
-    with pytest.raises(Refusal, match="Demo"):
+    with pytest.raises(Refusal, match="Örnek firma"):
         demo.do(fetching.fetch_daily, True)

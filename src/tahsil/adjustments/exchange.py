@@ -179,7 +179,8 @@ def record(tx: Tx, bill: Bill) -> int:
         if not covered or (excess and bill.vat is None):
             left = format_money(bill.payable - excess)
             raise Refusal(
-                _("Only {left} of kur farkı is left to invoice.", left=left), field="amount"
+                _("Only {left} of exchange difference is left to invoice.", left=left),
+                field="amount",
             )
         vat = included_vat(covered, bill.vat_rate) if bill.vat is None else bill.vat
         id = tx.insert(
@@ -218,7 +219,10 @@ def dismiss(tx: Tx, customer_id: int, is_gain: bool, seen: int) -> int:
     )
     _store_parts(tx, id, is_gain, left.sales)
     audit.record(
-        tx, N_("Kur farkı left without an invoice"), customer_id, amount=format_money(seen)
+        tx,
+        N_("Exchange difference left without an invoice"),
+        customer_id,
+        amount=format_money(seen),
     )
     return id
 
@@ -244,7 +248,9 @@ def cancel(tx: Tx, id: int) -> None:
             invoice_service.undo(tx, bill.excess_id)
         tx.delete(exchange_invoice_parts, exchange_invoice_id=id)
         tx.update(exchange_invoices, id, is_cancelled=True)
-    audit.record(tx, N_("Kur farkı invoice cancelled"), bill.customer_id, number=bill.number)
+    audit.record(
+        tx, N_("Exchange difference invoice cancelled"), bill.customer_id, number=bill.number
+    )
 
 
 def undo_import(tx: Tx, import_id: int) -> None:

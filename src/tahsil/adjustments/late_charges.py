@@ -91,7 +91,7 @@ def invoice(
     if day < seen.through:
         raise Refusal(_("The invoice cannot be older than the days it charges for."), field="date")
     amounts = arising(tx, proposed)
-    description = _("Vade farkı through {day}", day=format_day(seen.through))
+    description = _("Late charge through {day}", day=format_day(seen.through))
     lines = [
         Line(description, Decimal(1), to_major(net), vat, exemption_code="" if vat else NOT_EXEMPT)
         for vat, net in sorted(by_vat_rate(amounts, vat_rate, gross=False).items())

@@ -37,7 +37,7 @@ def set_rate(
         if row.agreed_with_id == customer_id:
             tx.delete(late_rates, id=row.id)
     facts = {"since": since, "percent": percent, "currency": currency}
-    audit.record(tx, N_("Vade farkı rate entered"), customer_id, **facts)
+    audit.record(tx, N_("Late charge rate entered"), customer_id, **facts)
     return tx.insert(late_rates, agreed_with_id=customer_id, **facts)
 
 

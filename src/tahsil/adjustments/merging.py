@@ -41,7 +41,9 @@ def merge(tx: Tx, duplicate_id: int, kept_id: int, *, despite_tax_ids: bool = Fa
         journal.lock_customers(tx, [duplicate_id, kept_id])
         duplicate, kept = (customer_service.get_active(tx, id) for id in (duplicate_id, kept_id))
         if tax_ids_differ(duplicate, kept) and not despite_tax_ids:
-            message = _("Their tax numbers differ, so these may be two firms. A virman may suit.")
+            message = _(
+                "Their tax numbers differ, so these may be two firms. An account transfer may suit."
+            )
             raise Refusal(message, field="despite_tax_ids")
         for table, column in _columns_naming_a_customer():
             _follow(tx, table, column, duplicate_id, kept_id)

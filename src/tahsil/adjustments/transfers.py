@@ -69,10 +69,11 @@ def kind_of(row: Row) -> Kind:
 def make(tx: Tx, kind: Kind, part: Part, to_customer_id: int | None) -> int:
     if (kind == "netting") != (to_customer_id is None):
         raise Refusal(
-            _("A virman needs a second customer, and a netting none."), field="to_customer"
+            _("An account transfer needs a second customer, and a netting none."),
+            field="to_customer",
         )
     if kind == "credit" and part.invoices:
-        raise Refusal(_("A virman of credit names no invoices."), field="invoices")
+        raise Refusal(_("A transfer of credit names no invoices."), field="invoices")
     if to_customer_id is None:
         return net(tx, part)
     return (move_debt if kind == "debt" else move_credit)(tx, part, to_customer_id)

@@ -79,7 +79,7 @@ def forget(tx: Tx, id: int) -> None:
     lesson = tx.get(bank_payers, id)
     tx.delete(bank_payers, customer_id=lesson.customer_id, kind=lesson.kind, value=lesson.value)
     _flag_sender(tx, lesson.value)
-    audit.record(tx, N_("Learned payer forgotten"), lesson.customer_id, payer=lesson.value)
+    audit.record(tx, N_("Learned sender forgotten"), lesson.customer_id, payer=lesson.value)
 
 
 def _flag_sender(tx: Tx, value: str) -> None:

@@ -91,7 +91,7 @@ def save(tx: Tx, name: str, credentials: Mapping[str, str]) -> None:
         message = (
             _("These are test credentials, and this company is live.")
             if live
-            else _("These are live credentials, and this company is in sandbox mode.")
+            else _("These are live credentials, and this is a test company.")
         )
         raise Refusal(message, field=kind.credential_names[0])
     values = {

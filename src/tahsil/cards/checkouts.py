@@ -134,7 +134,7 @@ def create(tx: Tx, wish: Wish) -> int:
         wish.link
         and tx.scalar(_RECENT_ATTEMPTS, customer_id=customer.id, since=since) >= ATTEMPTS_MAX
     ):
-        raise TooManyAttempts(_("There were too many attempts. Try again in a quarter of an hour."))
+        raise TooManyAttempts(_("Too many attempts. Try again in 15 minutes."))
     debts = settling.chosen_debts(tx, customer.id, wish.currency, wish.invoice_ids or [])
     if wish.invoice_ids and not any(debt.amount for debt in debts):
         raise Refusal(_("Nothing is left to pay."), field="invoice")

@@ -99,7 +99,7 @@ def describe(row: Row, currency: str) -> tuple[str, str, str]:
     elif row.fact == RATE:
         sides = rate_text(Decimal(row.ours)), format_day(date.fromisoformat(row.theirs))
     elif row.fact == "status":
-        sides = _("card|Paid"), _("card|Failed")
+        sides = _("Paid"), _("card|Failed")
     return _(LABELS[row.fact]), *sides
 
 

@@ -22,7 +22,7 @@ from tahsil.payments import service as payments
 
 PAID = "paid"
 STATES = {
-    PAID: N_("card|Paid"),
+    PAID: N_("Paid"),
     "open": N_("card|Waiting for the payer"),
     "held": N_("card|In fraud review"),
     "failed": N_("card|Failed"),
@@ -149,6 +149,6 @@ def return_label(row: Row) -> str:
     if row.kind == "chargeback":
         return _("card|Won back") if row.state == "failed" else _("card|Taken back")
     if row.state == "unknown":
-        return _("card|Outcome unknown") if row.sent_at else _("card|Being sent")
+        return _("Outcome unknown") if row.sent_at else _("card|Being sent")
     labels = {"pending": N_("card|At the provider"), "done": N_("card|Refunded")}
     return _(labels.get(row.state, STATES["failed"]))

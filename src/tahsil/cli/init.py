@@ -28,7 +28,7 @@ def _password() -> str:
 @app.command(help=_("Add a company and its owner."))
 def init(
     name: Annotated[str, typer.Option(help=_("Company name"))],
-    tax_id: Annotated[str, typer.Option(help=_("Tax number (VKN or TCKN)"))],
+    tax_id: Annotated[str, typer.Option(help=_("VKN or TCKN"))],
     owner: Annotated[str, typer.Option(metavar="EMAIL", help=_("The owner's e-mail address."))],
     sandbox: Annotated[
         bool, typer.Option("--sandbox", help=_("A company for trying things out"))

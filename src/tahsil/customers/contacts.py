@@ -58,7 +58,7 @@ def save_typed(tx: Tx, customer_id: int, id: int | None, **details: Any) -> int:
     details = _cleaned(details)
     customers.check_lengths(details)
     if details["email"] and not is_valid_email(details["email"]):
-        raise Refusal(_("Check this e-mail address."), field="email")
+        raise Refusal(_("Check the e-mail address."), field="email")
     if details["phone"] and not international_phone(details["phone"]):
         raise Refusal(_("Check this phone number."), field="phone")
     if not (details["name"] or details["email"] or details["phone"]):

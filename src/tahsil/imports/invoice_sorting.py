@@ -206,22 +206,24 @@ class Sorter:
         verdict = self.exchange.claim(bill, record.note, [x.description for x in record.lines])
         if verdict is Verdict.UNCLEAR:
             message = _(
-                "{number} may be the invoice of a waiting kur farkı. List the numbers of the kur "
-                "farkı invoices, or write “none” (--kur-farki {number}, --kur-farki none).",
+                "{number} may be the invoice of a waiting exchange difference. List the numbers "
+                "of the exchange difference invoices, or write “none” (--kur-farki {number}, "
+                "--kur-farki none).",
                 number=record.number,
             )
             self.reading.error(record.place, message)
         elif verdict is Verdict.NOTHING_WAITS:
             message = _(
-                "{number} is a kur farkı invoice, but no difference waits for it. If its payment "
-                "is not recorded yet, undo this import and record the payment first.",
+                "{number} is an exchange difference invoice, but no difference waits for it. If "
+                "its payment is not recorded yet, undo this import and record the payment "
+                "first.",
                 number=record.number,
             )
             self.reading.warn(record.place, message)
         if verdict is not Verdict.KUR_FARKI:
             return False
         message = _(
-            "{number} was taken as a kur farkı invoice, which adds only its KDV.",
+            "{number} was taken as an exchange difference invoice, which adds only its KDV.",
             number=record.number,
         )
         self.reading.warn(record.place, message)

@@ -26,9 +26,9 @@ UNUSED, USED = "unused", "used"
 LABELS = {
     OPEN: N_("invoice|Open"),
     PARTLY_PAID: N_("invoice|Partly paid"),
-    OVERDUE: N_("invoice|Overdue"),
+    OVERDUE: N_("Overdue"),
     DOUBTFUL: N_("invoice|Doubtful"),
-    PAID: N_("invoice|Paid"),
+    PAID: N_("Paid"),
     WRITTEN_OFF: N_("invoice|Written off"),
     CLOSED: N_("invoice|Closed"),
     CANCELLED: N_("invoice|Cancelled"),

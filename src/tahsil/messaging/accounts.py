@@ -22,7 +22,7 @@ from tahsil.messaging.channels.whatsapp import WhatsAppAccount
 from tahsil.messaging.tables import channel_accounts
 
 EMAIL, SMS, WHATSAPP = "email", "sms", "whatsapp"
-LABELS = {EMAIL: N_("channel|E-mail"), SMS: N_("channel|SMS"), WHATSAPP: N_("channel|WhatsApp")}
+LABELS = {EMAIL: N_("E-mail"), SMS: N_("channel|SMS"), WHATSAPP: N_("channel|WhatsApp")}
 KINDS: dict[str, Any] = {EMAIL: MailAccount, SMS: SmsAccount, WHATSAPP: WhatsAppAccount}
 SECRET_FIELDS = ("password", "access_token", "app_secret")
 # A server that is down would otherwise cost every waiting message its full timeout.
@@ -73,7 +73,7 @@ def save(tx: Tx, channel: str, account: Account) -> None:
         if name in SECRET_FIELDS and not value and before and is_same_server:
             value = values[name] = getattr(before, name)
         if field.required and not value:
-            raise Refusal(_("channel|This is needed."), field=name)
+            raise Refusal(_("Fill this in."), field=name)
         if isinstance(value, str) and (len(value) > _FIELD_LENGTH_MAX or not value.isprintable()):
             raise Refusal(_("This does not look right. Copy it again."), field=name)
     _check(type(account)(**values))
@@ -91,7 +91,7 @@ def _check(account: Account) -> None:
     if not 0 < account.port < 2**16:
         raise Refusal(_("A port is a number from 1 to 65535, usually 587 or 465."), field="port")
     if account.username and not account.password:
-        raise Refusal(_("channel|This is needed."), field="password")
+        raise Refusal(_("Fill this in."), field="password")
     for field, address in (("sender", account.sender), ("reply_to", account.reply_to)):
         if address and not is_valid_email(address):
             raise Refusal(_("{address} is not an e-mail address.", address=address), field=field)

@@ -29,7 +29,7 @@ SENT, DELIVERED, READ, INBOX = "sent", "delivered", "read", "inbox"
 STATES = {
     QUEUED: (N_("message|Waiting"), "neutral"),
     SENDING: (N_("message|Sending"), "neutral"),
-    UNKNOWN: (N_("message|Outcome unknown"), "warn"),
+    UNKNOWN: (N_("Outcome unknown"), "warn"),
     FAILED: (N_("message|Not delivered"), "bad"),
     SENT: (N_("message|Sent"), "info"),
     DELIVERED: (N_("message|Delivered"), "good"),
@@ -38,10 +38,10 @@ STATES = {
 }
 REMINDER, INVOICE, RECEIPT, DOCUMENT, TEST = "reminder", "invoice", "receipt", "document", "test"
 PURPOSES = {
-    REMINDER: N_("message|Reminder"),
+    REMINDER: N_("Reminder"),
     INVOICE: N_("message|Invoice"),
     RECEIPT: N_("message|Receipt"),
-    DOCUMENT: N_("message|Document"),
+    DOCUMENT: N_("Document"),
     TEST: N_("message|Test"),
 }
 # Services repeat and reorder their reports, so a state only ever moves along this line.

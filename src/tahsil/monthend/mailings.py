@@ -131,7 +131,11 @@ def start(
     rows = [{"id": new_id(), "mailing_id": id, "customer_id": each} for each in customer_ids]
     tx.insert_many(mailing_rows, rows)
     outbox.schedule(tx, JOB, tx.now, key=str(id))
-    action = N_("Statements sent to all") if kind == STATEMENTS else N_("Mutabakat sent to all")
+    action = (
+        N_("Statements sent to all")
+        if kind == STATEMENTS
+        else N_("Balance confirmations sent to all")
+    )
     audit.record(tx, action, id, as_of=as_of, customers=len(rows))
     return id
 

@@ -20,6 +20,6 @@ LABELS = {
     TRANSFER: N_("method|Bank transfer"),
     POS: N_("method|POS terminal"),
     CARD: N_("method|Card, by link"),
-    CHEQUE: N_("method|Cheque"),
-    NOTE: N_("method|Promissory note"),
+    CHEQUE: N_("Cheque"),
+    NOTE: N_("Promissory note"),
 }

@@ -54,6 +54,6 @@ _DESCRIPTIONS = {
     _O: (N_("role|Owner"), N_("Everything, including people, providers and API keys.")),
     _M: (N_("role|Manager"), N_("All daily work, refunds, write-offs, limits and reminders.")),
     _A: (N_("role|Accountant"), N_("Reads and exports, imports, records payments, locks periods.")),
-    _S: (N_("role|Sales rep"), N_("Own customers only: notes, promises and pay links.")),
+    _S: (N_("Sales rep"), N_("Own customers only: notes, promises and payment links.")),
     _V: (N_("role|Viewer"), N_("Only reads.")),
 }

@@ -31,7 +31,7 @@ def pdf(tx: Tx, id: int) -> bytes:
     else:
         other = Party(bordro.holder, "", "", "", "", "")
     paper.addressee(
-        _("Handed over by") if bordro.step == "receive" else _("Taken by"), other, facts
+        _("Handed over by") if bordro.step == "receive" else _("Received by"), other, facts
     )
 
     columns = [
@@ -56,5 +56,5 @@ def pdf(tx: Tx, id: int) -> bytes:
         paper.paragraph(amount_in_words(total, currency))
     if bordro.note:
         paper.paragraph(bordro.note, _("Note"))
-    paper.signatures(_("Handed over by"), _("Taken by"))
+    paper.signatures(_("Handed over by"), _("Received by"))
     return paper.finish()

@@ -33,7 +33,7 @@ def pdf(tx: Tx, invoice_id: int) -> bytes:
     if language.get() == "tr":
         paper.paragraph(amount_in_words(invoice.payable, currency))
     if invoice.note:
-        paper.paragraph(invoice.note, _("invoice|Note"))
+        paper.paragraph(invoice.note, _("Note"))
     if service.is_debt(invoice):
         _add_what_is_open(tx, paper, invoice)
         add_how_to_pay(tx, paper, currency, number)

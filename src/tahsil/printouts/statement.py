@@ -47,8 +47,8 @@ def add_table(paper: Paper, statement: Statement, period: Period, *, titled: boo
         Column(_("Date"), 21),
         Column(_("Document")),
         Column(_("Due date"), 21),
-        Column(_("ledger|Debit"), 25, True),
-        Column(_("ledger|Credit"), 25, True),
+        Column(_("Debit"), 25, True),
+        Column(_("Credit"), 25, True),
         Column(_("Balance"), 31, True),
     ]
     opening, lines = statement.opening, statement.lines

@@ -121,7 +121,7 @@ def figures(whole: Balance) -> list[Figure]:
     note = _("{share} of what is open", share=share) if whole.total else ""
     return [
         Figure("total", _("report|Open receivables"), whole.total),
-        Figure("overdue", _("report|Overdue"), whole.overdue, note=note),
+        Figure("overdue", _("Overdue"), whole.overdue, note=note),
         Figure("credit", _("report|Customer credit"), whole.credit),
         Figure("cheques", _("report|Uncleared cheques and notes"), whole.cheques),
     ]
@@ -130,7 +130,7 @@ def figures(whole: Balance) -> list[Figure]:
 def _columns(bands: Sequence[Band]) -> list[Column]:
     money = [(band.key, band.label) for band in bands] + [
         ("total", _("Total")),
-        ("credit", _("report|Credit balance")),
+        ("credit", _("Credit balance")),
         ("cheques", _("report|Cheques")),
         ("doubtful", _("report|Doubtful")),
     ]

@@ -37,7 +37,7 @@ class Band:
     @property
     def label(self) -> str:
         if self.first is None:
-            return _("aging|Not yet due")
+            return _("Not yet due")
         if self.last is None:
             return _("{first}+ days", first=self.first)
         return _("{first}–{last} days", first=self.first, last=self.last)

@@ -73,6 +73,6 @@ def _brought_forward(tx: Tx, period: Period, accounts: _Accounts) -> Iterator[st
     earlier = trial_balance.accounts(tx, Period(FIRST_DAY, period.eve))
     if balances := [account for account in earlier if account["balance"]]:
         yield from (accounts.open(period.eve, each["code"], each["name"]) for each in balances)
-        yield f"{period.eve} * {_quoted(_('report|Brought forward'))}\n"
+        yield f"{period.eve} * {_quoted(_('Brought forward'))}\n"
         yield from (accounts.posting(each["code"], each["balance"]) for each in balances)
         yield "\n"

@@ -25,7 +25,7 @@ REPORTS = [
     Report(
         "open-items",
         "tahsil.reports.open_items:answer",
-        N_("report|Open items"),
+        N_("Open items"),
         N_("Each unpaid invoice and unused credit."),
         N_(
             "What was left of each invoice, instalment and credit on the report's date. "
@@ -38,7 +38,7 @@ REPORTS = [
     Report(
         "statement",
         "tahsil.reports.statement:answer",
-        N_("report|Customer statement"),
+        N_("Statement of account"),
         N_("One customer's documents, with a running balance."),
         N_(
             "One row for each document, and one statement for each currency. The balance is "
@@ -153,7 +153,7 @@ REPORTS = [
         "vat",
         "tahsil.reports.vat:answer",
         N_("KDV by rate"),
-        N_("Tax base, KDV, tevkifat and returns at each rate."),
+        N_("Tax base, KDV, withholding and returns at each rate."),
         N_(
             "From the entries booked in the period, net of cancellations. Output KDV is account "
             "391, without the part that the buyer withholds. Deductible KDV is account 191."

@@ -107,7 +107,7 @@ def answer(tx: Tx, question: Question) -> Answer:
         return Overview(figures, Chart(_("Collections by method"), series, bars, stacked=True))
 
     columns = [
-        Column(_("report|Date"), Kind.DAY, key="date"),
+        Column(_("Date"), Kind.DAY, key="date"),
         *(Column(labels[method], Kind.MONEY, total=True, key=method) for method in used),
         Column(_("Total"), Kind.MONEY, total=True, key="total"),
     ]

@@ -42,7 +42,7 @@ def _to_aging(question: Question, day: object) -> Link:
 
 def _month_columns() -> list[Column]:
     return [
-        Column(_("report|From"), Kind.DAY, key="from"),
+        Column(_("From"), Kind.DAY, key="from"),
         Column(_("report|To"), Kind.DAY, key="to"),
     ]
 
@@ -92,7 +92,7 @@ def answer_dso(tx: Tx, question: Question) -> Answer:
         Column(_("DSO, simple"), Kind.NUMBER, places=1, key="simple"),
         Column(_("DSO, with cheques"), Kind.NUMBER, places=1, key="with_cheques"),
         Column(_("DSO, count-back"), Kind.NUMBER, places=1, key="count_back"),
-        Column(_("report|Note"), key="note", optional=True),
+        Column(_("Note"), key="note", optional=True),
     ]
     return Answer(
         Table("", columns, list(rows())),
@@ -121,7 +121,7 @@ def answer_cei(tx: Tx, question: Question) -> Answer:
         "opening": _("report|Open at the start"),
         "sales": _("report|Sales"),
         "closing": _("report|Open at the end"),
-        "not_due": _("aging|Not yet due"),
+        "not_due": _("Not yet due"),
         "given_up": _("Written off or doubtful"),
     }
 

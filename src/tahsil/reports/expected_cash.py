@@ -170,7 +170,7 @@ def _by_week(expected: Forecast) -> Answer:
 
     columns = [
         Column(_("report|Week"), key="week"),
-        Column(_("report|From"), Kind.DAY, key="from"),
+        Column(_("From"), Kind.DAY, key="from"),
         Column(_("report|To"), Kind.DAY, key="to"),
         *_amount_columns(),
     ]

@@ -75,15 +75,15 @@ def description(line: Row) -> str:
 def _columns() -> list[Column]:
     return [
         Column(_("report|Entry"), Kind.NUMBER, key="entry"),
-        Column(_("report|Date"), Kind.DAY, key="date"),
-        Column(_("report|Description"), key="description"),
+        Column(_("Date"), Kind.DAY, key="date"),
+        Column(_("Description"), key="description"),
         Column(_("report|Number"), key="number"),
-        Column(_("report|Account code"), key="account"),
+        Column(_("Account code"), key="account"),
         Column(_("report|Account"), key="account_name"),
         *customer_columns(),
-        Column(_("report|Debit"), Kind.MONEY, total=True, key="debit"),
-        Column(_("report|Credit"), Kind.MONEY, total=True, key="credit"),
-        Column(_("report|Currency"), Kind.CURRENCY, key="currency"),
+        Column(_("Debit"), Kind.MONEY, total=True, key="debit"),
+        Column(_("Credit"), Kind.MONEY, total=True, key="credit"),
+        Column(_("Currency"), Kind.CURRENCY, key="currency"),
         Column(_("report|Foreign amount"), Kind.AMOUNT, key="foreign_amount", optional=True),
     ]
 
@@ -131,8 +131,8 @@ def answer(tx: Tx, question: Question) -> Answer:
         chart = Chart(_("Turnover by kind of entry"), [Series(_("Total"))], bars, ranked=True)
         debit, credit = sum(row.debit for row in found), sum(row.credit for row in found)
         figures = [
-            Figure("debit", _("report|Debit"), debit),
-            Figure("credit", _("report|Credit"), credit),
+            Figure("debit", _("Debit"), debit),
+            Figure("credit", _("Credit"), credit),
         ]
         return Overview(figures, chart, {"debit": debit, "credit": credit})
 

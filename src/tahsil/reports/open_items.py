@@ -97,12 +97,12 @@ def _band_asked(question: Question) -> Band | None:
 def _columns() -> list[Column]:
     return [
         *customer_columns(),
-        Column(_("report|Document"), key="document"),
+        Column(_("Document"), key="document"),
         Column(_("report|Number"), key="number"),
-        Column(_("report|Date"), Kind.DAY, key="issued_on"),
+        Column(_("Date"), Kind.DAY, key="issued_on"),
         Column(_("report|Due date"), Kind.DAY, key="due_on"),
         Column(_("report|Days late"), Kind.NUMBER, places=0, key="days_late"),
-        Column(_("report|Currency"), Kind.CURRENCY, key="currency"),
+        Column(_("Currency"), Kind.CURRENCY, key="currency"),
         Column(_("report|Open"), Kind.AMOUNT, total=True, key="amount"),
         Column(_("report|Open, in lira"), Kind.MONEY, total=True, key="lira"),
     ]

@@ -143,14 +143,14 @@ def _line(move: Row, balance_before: int) -> Line:
 
 def _columns() -> list[Column]:
     return [
-        Column(_("report|Date"), Kind.DAY, key="date"),
-        Column(_("report|Document"), key="description"),
+        Column(_("Date"), Kind.DAY, key="date"),
+        Column(_("Document"), key="description"),
         Column(_("report|Number"), key="number"),
         Column(_("report|Due date"), Kind.DAY, key="due_on"),
-        Column(_("report|Currency"), Kind.CURRENCY, key="currency"),
-        Column(_("report|Debit"), Kind.AMOUNT, total=True, key="debit"),
-        Column(_("report|Credit"), Kind.AMOUNT, total=True, key="credit"),
-        Column(_("report|Balance"), Kind.AMOUNT, key="balance"),
+        Column(_("Currency"), Kind.CURRENCY, key="currency"),
+        Column(_("Debit"), Kind.AMOUNT, total=True, key="debit"),
+        Column(_("Credit"), Kind.AMOUNT, total=True, key="credit"),
+        Column(_("Balance"), Kind.AMOUNT, key="balance"),
         Column(_("report|Dr/Cr"), key="side"),
     ]
 
@@ -159,7 +159,7 @@ def _rows(found: list[Statement], period: Period) -> Iterator[table.Row]:
     for each in found:
         if each.opening or (each.lines and period.first > FIRST_DAY):
             amounts = max(each.opening, 0), max(-each.opening, 0), abs(each.opening)
-            about = period.first, _("report|Brought forward"), "", None, each.currency
+            about = period.first, _("Brought forward"), "", None, each.currency
             yield *about, *amounts, side(each.opening), None, None
         for line in each.lines:
             amounts = line.debit, line.credit, abs(line.balance)
@@ -196,7 +196,7 @@ def _overview(found: list[Statement], period: Period, code: str) -> Overview:
     for month in Period(max(period.first, min(sums)), period.last).months()[-24:]:
         link = to_report("statement", customer=code, start=month.first, end=month.last)
         bars.append(month_bar(month, sums[month_start(month.first)], link))
-    series = [Series(_("report|Debit"), "muted"), Series(_("report|Credit"))]
+    series = [Series(_("Debit"), "muted"), Series(_("Credit"))]
     return Overview(figures, Chart(_("Debits and credits in lira, by month"), series, bars))
 
 

@@ -59,14 +59,14 @@ def accounts(tx: Tx, period: Period) -> list[dict[str, Any]]:
 def answer(tx: Tx, question: Question) -> Answer:
     period = question.period
     found = accounts(tx, period)
-    titles = {"opening": _("report|Brought forward")} if period.first > FIRST_DAY else {}
-    titles |= {"debit": _("report|Debit"), "credit": _("report|Credit")}
+    titles = {"opening": _("Brought forward")} if period.first > FIRST_DAY else {}
+    titles |= {"debit": _("Debit"), "credit": _("Credit")}
     columns = [
-        Column(_("report|Account code"), key="code"),
+        Column(_("Account code"), key="code"),
         Column(_("report|Account"), key="name"),
         *(Column(title, Kind.MONEY, total=True, key=key) for key, title in titles.items()),
         Column(_("report|Debit balance"), Kind.MONEY, total=True, key="debit_balance"),
-        Column(_("report|Credit balance"), Kind.MONEY, total=True, key="credit_balance"),
+        Column(_("Credit balance"), Kind.MONEY, total=True, key="credit_balance"),
     ]
     rows = [
         (
@@ -92,10 +92,10 @@ def answer(tx: Tx, question: Question) -> Answer:
             for each in largest
         ]
         figures = [
-            Figure("debit", _("report|Debit"), sum(each["debit"] for each in found)),
-            Figure("credit", _("report|Credit"), sum(each["credit"] for each in found)),
+            Figure("debit", _("Debit"), sum(each["debit"] for each in found)),
+            Figure("credit", _("Credit"), sum(each["credit"] for each in found)),
         ]
-        series = [Series(_("report|Balance"))]
+        series = [Series(_("Balance"))]
         return Overview(figures, Chart(_("The largest balances"), series, bars, ranked=True))
 
     return Answer(

@@ -74,11 +74,11 @@ def answer(tx: Tx, question: Question) -> Answer:
     period, find = question.period, account_finder(tx)
     found = by_rate(tx, period)
     titles = {
-        "base": _("report|Tax base"),
-        "vat": _("report|Output KDV"),
+        "base": _("Tax base"),
+        "vat": _("Output KDV"),
         "withheld": _("report|Withheld by the buyer"),
         "returned_base": _("report|Base of returns"),
-        "deductible": _("report|Deductible KDV"),
+        "deductible": _("Deductible KDV"),
     }
 
     def to_journal(role: Role, rate: str | None) -> Link:
@@ -102,7 +102,7 @@ def answer(tx: Tx, question: Question) -> Answer:
         ]
         return Overview(figures, Chart(titles["vat"], [Series(titles["vat"])], bars, ranked=True))
 
-    columns = [Column(_("report|KDV rate"), key="rate")]
+    columns = [Column(_("KDV rate"), key="rate")]
     columns += [Column(title, Kind.MONEY, total=True, key=key) for key, title in titles.items()]
     rows = [(_rate_label(rate), *(own[key] for key in titles), rate) for rate, own in found.items()]
     return Answer(Table("", columns, rows), overview, links)

@@ -25,8 +25,8 @@ def warning(door: Door) -> str | None:
         return None
     return _(
         "This data was used with another secret key. Put that one in {path} or in "
-        "TAHSIL_SECRET_KEY. Without it, the pay links already sent do not open, and credentials "
-        "and two-step sign-in must be set up again.",
+        "TAHSIL_SECRET_KEY. Without it, the payment links already sent do not open, and "
+        "credentials and two-step sign-in must be set up again.",
         path=config.data_dir() / "secret.key",
     )
 

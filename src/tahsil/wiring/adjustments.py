@@ -8,7 +8,7 @@ kinds.LABELS |= {
     "virman": N_("entry|Transfer between customers"),
     "netting": N_("entry|Netting"),
     "merge": N_("entry|Records merged"),
-    "exchange_invoice": N_("entry|Kur farkı invoice"),
+    "exchange_invoice": N_("entry|Exchange difference invoice"),
     "revaluation": N_("entry|Currency revaluation"),
 }
 journal.after_posting.add("tahsil.adjustments.doubtful:keep_provisions")

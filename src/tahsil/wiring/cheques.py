@@ -15,7 +15,7 @@ verify.more_checks.add("tahsil.cheques.portfolio:verify")
 _NET = Option(
     "net",
     N_("option|Were the opening balances net of these cheques?"),
-    N_("yes or no. Asked only for cheques that were in the drawer on the opening day."),
+    N_("yes or no. Asked only for cheques that were in the portfolio on the opening day."),
     choices="tahsil.imports.cheque_import:net_choices",
 )
 register(

@@ -6,7 +6,7 @@ from tahsil.jobs.handlers import every, handle
 
 RATE = Option(
     "rate",
-    N_("option|Exchange rates"),
+    N_("Exchange rates"),
     N_("For rows in currency that have no rate, such as: USD=48,50 EUR=56,10"),
 )
 _AS_OF = Option(
@@ -26,7 +26,7 @@ _OTHERS = Option(
 )
 _KUR_FARKI = Option(
     "kur_farki",
-    N_("option|Kur farkı invoices"),
+    N_("option|Exchange difference invoices"),
     N_("Only if asked: their numbers, with commas between, or “none”."),
 )
 
@@ -50,7 +50,7 @@ register(
 register(
     Kind(
         "invoices",
-        N_("import|Invoices"),
+        N_("Invoices"),
         N_("A list of sales invoices, or e-Fatura XML: single files, a folder or a zip."),
         "tahsil.imports.invoice_import:InvoiceImport",
         (RATE, _KUR_FARKI),

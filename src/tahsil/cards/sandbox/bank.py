@@ -74,7 +74,7 @@ def abandon(tx: Tx, attempt_id: int) -> None:
 def _locked(tx: Tx, attempt_id: int) -> Row:
     attempt = tx.get(sandbox_attempts, attempt_id, lock=True)
     if not is_live(tx, attempt):
-        raise Conflict(_("This payment page has closed."))
+        raise Conflict(_("This card page has closed."))
     return attempt
 
 

@@ -130,8 +130,8 @@ def _statement_listing(customer: Row, found: statement.Statement, period: Period
         ),
         Column("number", N_("document|Number"), on_screen=False),
         Column("due_on", N_("Due date"), Kind.DAY, on_screen=False),
-        amount("debit", N_("ledger|Debit")),
-        amount("credit", N_("ledger|Credit")),
+        amount("debit", N_("Debit")),
+        amount("credit", N_("Credit")),
         Column("balance", N_("Balance"), Kind.AMOUNT, currency=lambda _line: currency, custom=True),
     )
     totals = {

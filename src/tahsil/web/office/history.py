@@ -34,7 +34,7 @@ def of_customer(tx: Tx, customer_id: int, most: int, reader: str) -> list[Moment
     written = [
         Moment(
             at=note.at,
-            title=_("invoice|Note"),
+            title=_("Note"),
             text=note.text,
             by=note.author,
             icon="pen-line",

@@ -60,7 +60,7 @@ def _facts(tx: Tx, payment: Row) -> list[tuple[str, str | None]]:
         (_("Bank account"), account and account.name),
         (_("Receipt number"), payment.receipt_number),
         (_("payment|Reference"), payment.reference),
-        (_("invoice|Note"), payment.note),
+        (_("Note"), payment.note),
     ]
     if payment.paid_in != payment.currency:
         facts.append((_("Counted as"), format_money(payment.amount, payment.currency)))

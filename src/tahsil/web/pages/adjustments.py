@@ -112,7 +112,7 @@ def new_case(visit: Visit) -> View:
         (
             str(id),
             f"{parts[0].number} · {format_money(sum(p.amount for p in parts), parts[0].currency)}",
-            _("Due {day}", day=format_day(parts[0].due_on)),
+            _("Due on {day}", day=format_day(parts[0].due_on)),
         )
         for id, parts in debts.items()
     ]
@@ -162,7 +162,7 @@ def lose(visit: Visit, id: int, form: Loss) -> Done:
 
 
 def _transfer_kind(row: Row) -> str:
-    names = {"debt": _("Virman of debt"), "credit": _("Virman of credit")}
+    names = {"debt": _("Transfer of debt"), "credit": _("Transfer of credit")}
     return names.get(transfers.kind_of(row)) or _("entry|Netting")
 
 
@@ -184,7 +184,7 @@ def transfer_list(visit: Visit) -> View:
         Column("reversed_on", N_("transfer|Reversed"), Kind.DAY, on_screen=False),
         Column("actions", "", custom=True),
     ]
-    listing = paged(visit, _("Virman and netting"), columns, transfers.EVERY, sort="-day")
+    listing = paged(visit, _("Transfers and netting"), columns, transfers.EVERY, sort="-day")
     return View("adjustments/transfers.html", listing=listing)
 
 

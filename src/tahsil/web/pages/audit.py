@@ -22,23 +22,23 @@ _AMOUNTS = ("amount", "credit_limit", "rounding_tolerance")
 _SETTINGS = {
     "account codes": N_("Account codes"),
     "aging bands": N_("setting|Aging bands"),
-    "calendar": N_("setting|Calendar"),
-    "cards": N_("setting|Card payments"),
+    "calendar": N_("Calendar"),
+    "cards": N_("Card payments"),
     "cash": N_("setting|Cash limit"),
-    "exchange rates": N_("setting|Exchange rates"),
+    "exchange rates": N_("Exchange rates"),
     "invoice numbering": N_("setting|Invoice numbering"),
-    "mailing": N_("setting|Month-end mail"),
-    "reminders": N_("setting|Reminders"),
+    "mailing": N_("Month-end mailing"),
+    "reminders": N_("Reminders"),
 }
 _LABELS = {
     "term_days": N_("Payment term (days)"),
-    "credit_limit": N_("audit|Risk limit"),
+    "credit_limit": N_("Credit limit"),
     "rounding_tolerance": N_("Rounding tolerance"),
-    "applies_credit": N_("Apply customers' credit to new invoices by itself"),
+    "applies_credit": N_("Apply customers' credit to new invoices automatically"),
     "is_shown_to_payers": N_("Show it to payers"),
     "imported": N_("audit|Rows"),
     "customers": N_("audit|Customers"),
-    "rep_id": N_("role|Sales rep"),
+    "rep_id": N_("Sales rep"),
 }
 
 
@@ -74,7 +74,7 @@ def _details(row: Row) -> str:
 
 
 _COLUMNS = [
-    Column("at", N_("audit|When"), Kind.INSTANT, css="nowrap"),
+    Column("at", N_("When"), Kind.INSTANT, css="nowrap"),
     Column(
         "actor", N_("audit|Who"), value=lambda row: audit.actor_name(row.actor), css="wide-only"
     ),

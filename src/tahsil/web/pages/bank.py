@@ -23,7 +23,7 @@ from tahsil.web.listing import PAGES_MAX, Column, Listing, Totals
 from tahsil.web.routing import action, page
 from tahsil.web.visit import Done, View, Visit
 
-slots.section(50, "/bank", N_("section|Bank"), "landmark", waiting=overview.count_waiting)
+slots.section(50, "/bank", N_("Bank"), "landmark", waiting=overview.count_waiting)
 
 
 class Filters(msgspec.Struct):

@@ -172,7 +172,7 @@ def differences(visit: Visit) -> View:
             note=lambda r: r.numbers,
             css="wide-only",
         ),
-        Column("amount", N_("Kur farkı"), Kind.MONEY, sortable=True),
+        Column("amount", N_("Exchange differences"), Kind.MONEY, sortable=True),
     ]
     recorded = [
         Column(
@@ -197,7 +197,9 @@ def differences(visit: Visit) -> View:
     rows = [Waiting(e.customer_id, owners[e.customer_id].name, e.amount, e) for e in found]
     return View(
         "adjustments/exchange.html",
-        pending=Listing(_("Kur farkı still to invoice"), pending + last, rows, sort="-amount"),
+        pending=Listing(
+            _("Exchange differences still to invoice"), pending + last, rows, sort="-amount"
+        ),
         recorded=paged(
             visit,
             _("Recorded invoices"),
@@ -220,7 +222,7 @@ def record_bill(visit: Visit, form: BillForm) -> Done:
 @action("/exchange/dismiss", Permission.MANAGE)
 def dismiss(visit: Visit, form: Dismissal) -> Done:
     id = exchange.dismiss(visit.tx, form.customer_id, form.side == "gain", form.seen)
-    return Done(_("Kur farkı left without an invoice"), undo=f"/exchange/{id}/cancel")
+    return Done(_("Exchange difference left without an invoice"), undo=f"/exchange/{id}/cancel")
 
 
 @action("/exchange/{id:int}/cancel", Permission.RECORD_PAYMENTS)

@@ -35,7 +35,7 @@ _OPTIONS_SHOWN = 12
 _TABS = {
     "all": N_("tab|All"),
     "owing": N_("tab|Owing"),
-    "overdue": N_("invoice|Overdue"),
+    "overdue": N_("Overdue"),
     "credit": N_("tab|With credit"),
 }
 _DETAIL_TABS = {
@@ -106,7 +106,7 @@ _COLUMNS = (
     ),
     Column(
         "overdue",
-        N_("invoice|Overdue"),
+        N_("Overdue"),
         Kind.MONEY,
         value=lambda row: row.account.overdue.get(LIRA, 0),
         total=True,

@@ -94,7 +94,7 @@ def _of_trends(tx: Tx) -> dict[str, Any]:
 def _beside_aging(whole: Balance) -> str:
     beside = {
         _("report|Cheques"): whole.cheques,
-        _("report|Credit balance"): whole.credit,
+        _("Credit balance"): whole.credit,
         _("report|Doubtful"): whole.doubtful,
     }
     parts = " · ".join(f"{label} {format_money(lira)}" for label, lira in beside.items() if lira)
@@ -122,7 +122,7 @@ def _cards(
     to_collected = to_report("collections", start=month_start(today), end=today)
     return [
         Card(_("report|Open receivables"), format_money(open_items), "/reports/aging"),
-        Card(_("report|Overdue"), format_money(overdue), url_of(to_overdue)),
+        Card(_("Overdue"), format_money(overdue), url_of(to_overdue)),
         Card(_("Collected this month"), collected, url_of(to_collected)),
         Card(_("dashboard|DSO"), dso, "/reports/dso"),
     ]

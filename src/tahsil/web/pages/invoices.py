@@ -36,7 +36,7 @@ _WAITING_SHOWN = 50
 _TABS = {
     "all": N_("tab|All"),
     "open": N_("invoice|Open"),
-    "overdue": N_("invoice|Overdue"),
+    "overdue": N_("Overdue"),
     "closed": N_("tab|Closed"),
     "drafts": N_("tab|Drafts"),
     "credit_notes": N_("tab|Returns"),
@@ -128,7 +128,7 @@ _COLUMNS = (
     ),
     Column(
         "state",
-        N_("invoice|Status"),
+        N_("Status"),
         value=lambda row: documents.state_of(row.standing)[0],
         tone=lambda row: documents.state_of(row.standing)[1],
         css="wide-only",

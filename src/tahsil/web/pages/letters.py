@@ -99,7 +99,7 @@ def every(visit: Visit) -> View:
     values = {"day": wanted.as_of, "state": wanted.state, "customer_ids": named}
     return View(
         "month_end/letters.html",
-        listing=paged(visit, _("Mutabakat"), _COLUMNS, pages, values, sort="-as_of"),
+        listing=paged(visit, _("Confirmations"), _COLUMNS, pages, values, sort="-as_of"),
         state_options=[(state, _(label)) for state, (label, _tone) in letters.STATES.items()],
         month_end=checklist.last_month_end(visit.tx.today),
     )

@@ -139,8 +139,8 @@ def unsent_invoices(visit: Visit) -> View:
             N_("Customer"),
             note=lambda row: ", ".join(addresses_of(row.customer_id)) or _("No e-mail address"),
         ),
-        Column("issued_on", N_("report|Date"), Kind.DAY, css="wide-only"),
-        Column("payable", N_("reminder|Amount"), Kind.AMOUNT),
+        Column("issued_on", N_("Date"), Kind.DAY, css="wide-only"),
+        Column("payable", N_("Amount"), Kind.AMOUNT),
     ]
     title, values = _("Invoices not yet sent"), {"since": documents.unsent_since(tx)}
     listing = paged(

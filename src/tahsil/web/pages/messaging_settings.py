@@ -33,7 +33,7 @@ _WHATSAPP_HOOK = "/hooks/whatsapp/"
 _WHATSAPP_BYTES_MAX = 3 * 1024 * 1024  # Meta's own limit
 
 slots.settings_section(50, "/settings/channels", N_("settings|Channels"))
-slots.settings_section(55, "/settings/calendar", N_("settings|Calendar"))
+slots.settings_section(55, "/settings/calendar", N_("Calendar"))
 slots.settings_section(75, "/settings/webhooks", N_("settings|Webhooks"))
 
 

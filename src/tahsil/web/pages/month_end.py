@@ -92,7 +92,5 @@ def mailing(visit: Visit, id: int) -> View:
     return View(
         "month_end/mailing.html",
         mailing=mailings.progress(visit.tx, id),
-        listing=paged(
-            visit, _("Not mailed"), columns, mailings.SKIPPED, {"id": id}, sort="problem"
-        ),
+        listing=paged(visit, _("Not sent"), columns, mailings.SKIPPED, {"id": id}, sort="problem"),
     )

@@ -141,7 +141,7 @@ def statement_pdf(visit: Visit, token: str) -> Response[Any]:
     if link.invoice:  # It is often passed on to people who have no business with the rest.
         raise NotFound(_("The record was not found."))
     start = visit.tx.today - paying.STATEMENT_PERIOD
-    return _pdf(_("pay|Account statement"), statement.pdf(visit.tx, link.customer.id, start))
+    return _pdf(_("Statement of account"), statement.pdf(visit.tx, link.customer.id, start))
 
 
 def _pdf(name: str, content: bytes) -> Response[Any]:
@@ -196,4 +196,4 @@ def receipt_pdf(visit: Visit, token: str) -> Response[Any]:
     found = standing.of(visit.tx, checkouts.named_by(token)[1])
     if found.receipt is None:
         raise NotFound(_("The record was not found."))
-    return _pdf(_("pay|Receipt"), receipt.pdf(visit.tx, found.receipt.payment_id))
+    return _pdf(_("Receipt"), receipt.pdf(visit.tx, found.receipt.payment_id))

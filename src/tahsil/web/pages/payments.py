@@ -91,7 +91,7 @@ _COLUMNS = (
         value=lambda r: ", ".join(p.number for p in r.paid),
         on_screen=False,
     ),
-    Column("remark", N_("invoice|Status"), value=_remark, on_screen=False),
+    Column("remark", N_("Status"), value=_remark, on_screen=False),
     Column(
         "reference", N_("payment|Reference"), value=lambda r: r.payment.reference, on_screen=False
     ),
