@@ -5,7 +5,7 @@ writer. With `call` first it is async, and reaches the database through the `Cal
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -84,9 +84,13 @@ async def _authorise(connection: ASGIConnection[Any, Any, Any, Any], handler: An
     if scheme.lower() == "bearer":
         services, key = call.services, key.strip()
 
-        def look_up(has_worked: bool) -> Awaitable[Caller | None]:
+        async def look_up(has_worked: bool) -> Caller | None:
+            if has_worked and call.database.engine == "sqlite":
+                # One row by its key: it is there sooner than a thread could be woken.
+                with call.database.across_companies() as door:
+                    return api_keys.caller_of(door, key)
             threads = services.staff_threads if has_worked else services.machine_threads
-            return call.read_across(lambda door: api_keys.caller_of(door, key), threads)
+            return await call.read_across(lambda door: api_keys.caller_of(door, key), threads)
 
         call.admit(await services.public_limits.check_key(key, call.client_address, look_up))
     call.require(handler.opt["route"].permission)
