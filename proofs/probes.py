@@ -5,6 +5,8 @@ from typing import get_type_hints
 
 from msgspec import inspect as types
 
+from tahsil.cards import tokens
+
 # The table that a field's name, or the path up to an id, speaks of. The first match wins.
 _TABLES = {
     "doubtful": "doubtful_debts", "transfers": "transfers", "payers": "bank_payers",
@@ -31,6 +33,13 @@ _TEXTS = {
     "bank": "Örnek Bank",
     "contact": "Ayşe Kaya",
 }
+# By the first word of a public address: what its token is signed for, and the rows it may name.
+LINKS = {
+    "pay": ("link 0", ("customers", "invoices")),
+    "paid": ("checkout", ("checkouts",)),
+    "confirm": ("letter", ("letters",)),
+    "sandbox": ("sandbox", ("sandbox_attempts",)),
+}
 REPORTS = ("aging", "statement", "open-items")
 
 
@@ -40,13 +49,30 @@ def table_named(words):
     return next(found, None)
 
 
+def link_token(kind, ours, theirs, random):
+    """A token, and whether it should open. No outsider could sign those that should not."""
+    purpose, tables = LINKS[kind]
+    table = random.choice(tables)
+    own, other = random.choice(ours[table]), random.choice(theirs[table])
+    sound = tokens.make(purpose, own.company_id, own.id), True
+    return random.choice(
+        (
+            sound,
+            sound,
+            (tokens.make(purpose, own.company_id, other.id), False),
+            (tokens.make(purpose, other.company_id, own.id), False),
+            (tokens.make("another purpose", other.company_id, other.id), False),
+        )
+    )
+
+
 class Probe:
     """One request. Each row that it names is `theirs` or `ours`, and at least one is theirs."""
 
-    def __init__(self, route, ours, theirs, today, random):
+    def __init__(self, route, ours, theirs, today, random, token=None):
         self.route, self.ours, self.theirs = route, ours, theirs
         self.today, self.random, self.is_api = today, random, route.kind == "api"
-        self.foreign = []
+        self.foreign, self.token = [], token
         self.path = _PARAMETER.sub(self._in_path, route.path)
         self.path_is_foreign = bool(self.foreign)
         hints = get_type_hints(route.function)
@@ -58,6 +84,8 @@ class Probe:
             self.query[name] = self._row(table_named(name) or "bank_accounts", 1)
 
     def _in_path(self, match):
+        if match[1] == "token":
+            return self.token
         if match[1] == "name":
             return self.random.choice(REPORTS) if "reports" in self.route.path else "sandbox"
         table = table_named(self.route.path[: match.start()])

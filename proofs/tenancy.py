@@ -1,15 +1,20 @@
-"""One company's owner names another's rows, in the data layer, the pages and the API."""
+"""One company's owner names another's rows, in the data layer, the pages, the API and links."""
 
 import re
 from collections import Counter
 from contextlib import ExitStack, suppress
+from decimal import Decimal
 from itertools import cycle
 from random import Random
 
+from sqlalchemy import BigInteger, Boolean, Date, LargeBinary
+
 from proofs.harness import ENGINES
-from proofs.probes import Probe, as_form
+from proofs.probes import LINKS, Probe, as_form, link_token
 from proofs.stage import own_database, side_by_side
+from tahsil.db.columns import Exact, Instant, Json, Words
 from tahsil.db.errors import Violation
+from tahsil.db.ids import new_id
 from tahsil.db.schema import all_tables
 from tahsil.demo import story
 from tahsil.ledger import verify
@@ -21,11 +26,27 @@ from tests.support.books import Books
 from tests.support.snapshots import rows_of
 from tests.support.web import Web, server_process
 
-STATEMENTS, PAGES, CALLS = 115_000, 7_500, 7_500  # on each engine
+STATEMENTS, PAGES, CALLS, VISITS = 115_000, 7_500, 7_500, 2_000  # on each engine
 SECRET = "Gizlidir"
 _MARKED = ("companies", "customers", "contacts", "bank_accounts")
 _ID = re.compile(r"(?<!\d)\d{19}(?!\d)")
 _PER_TRANSACTION = 200
+
+
+def fill_empty_tables(tx, rows):
+    """A made-up row wherever the demo has none, so that every table has something to steal."""
+    made_up = {
+        BigInteger: new_id, Boolean: bool, Date: lambda: tx.today, Instant: lambda: tx.now,
+        Words: lambda: SECRET, Json: list, Exact: lambda: Decimal(1), LargeBinary: SECRET.encode,
+    }  # fmt: skip
+    for table in (table for table in all_tables() if rows.get(table.name) == []):
+        needed = [c for c in table.c if not (c.nullable or c.default or c.name == "company_id")]
+        row = {column.name: made_up[type(column.type)]() for column in needed}
+        for link in (key for column in needed for key in column.foreign_keys):
+            target = link.column.table
+            found = tx.find_all(target) if target.name in rows else people.members(tx)
+            row[link.parent.name] = found[-1].id
+        tx.insert(table, **row)
 
 
 class Neighbours:
@@ -41,6 +62,7 @@ class Neighbours:
             for table in map(self.tables.get, _MARKED):
                 for row in tx.find_all(table):
                     tx.update(table, row.id, name=f"{SECRET} {row.name}")
+        theirs.do(fill_empty_tables, rows_of(theirs))
         self.ours, self.theirs = rows_of(ours), rows_of(theirs)
         self.their_ids = set(_ID.findall(str(self.theirs))) - set(_ID.findall(str(self.ours)))
         self.tally, self.faults = Counter(), []
@@ -120,6 +142,33 @@ class Neighbours:
                     self._judge(probe, send(probe))
                     self.tally[kind] += 1
 
+    def use_public_links(self, web, count):
+        """As one of our customers, who holds links and has no session."""
+        visitor, today = web.visitor(), self.books.ask(lambda tx: tx.today)
+        csrf = visitor.fields("/sign-in")["_csrf"]
+        routes = [(route.path.split("/")[1], route) for route in load_routes()]
+        routes = [(kind, route) for kind, route in routes if kind in LINKS]
+        opened = set()
+        for kind, route in cycle(routes):
+            if self.tally["visits"] >= max(count, 2 * len(routes)):
+                break
+            token, is_sound = link_token(kind, self.ours, self.theirs, self.random)
+            probe = Probe(route, self.ours, self.theirs, today, self.random, token)
+            data = as_form(probe.body) | {"_csrf": csrf} if route.method != "GET" else None
+            # From many addresses, or the limit on public pages would answer for the routes.
+            address = {"X-Forwarded-For": f"2001:db8:{self.random.getrandbits(16):x}::1"}
+            options = {"params": probe.query, "data": data, "headers": address}
+            answer = visitor.request(route.method, probe.path, **options)
+            self._judge(probe, answer)
+            if answer.status_code < 400 and is_sound:
+                opened.add(kind)
+            elif answer.status_code < 400 and route.kind != "preview":
+                self.faults.append(
+                    f"{route.method} {route.path} opened for a token that names them"
+                )
+            self.tally["visits"] += bool(probe.foreign or not is_sound)
+        self.faults += [f"no sound link to /{kind} opened" for kind in set(LINKS) - opened]
+
     def _judge(self, probe, answer):
         status, route = answer.status_code, probe.route
         self.tally[status] += 1
@@ -129,7 +178,7 @@ class Neighbours:
             self.faults.append(f"{where} showed {min(seen)}")
         if (
             status >= 500
-            or status in (401, 403)
+            or status in (401, 403, 429)
             or "/sign-in" in answer.headers.get("location", "")
         ):
             self.faults.append(f"{where} failed with {probe.body or probe.query}")
@@ -145,25 +194,27 @@ class Neighbours:
         self.faults += map(str, verify.check(self.books.database))
 
 
-def lane(location, folder, statements, pages, calls, seed):
+def lane(location, folder, statements, pages, calls, visits, seed):
     with own_database(location, folder) as database:
         theirs, ours = (Books(database, story.build(database, days=days)) for days in (365, 90))
         neighbours = Neighbours(ours, theirs, seed)
         neighbours.use_the_data_layer(statements)
         with server_process("--no-worker") as server, ExitStack() as stack:
-            neighbours.use_the_server(Web(server.url, ours, stack), pages, calls)
+            web = Web(server.url, ours, stack)
+            neighbours.use_the_server(web, pages, calls)
+            neighbours.use_public_links(web, visits)
         neighbours.check()
     return neighbours.tally, neighbours.faults
 
 
 def run(trial):
-    counts = [trial.scaled(count) for count in (STATEMENTS, PAGES, CALLS)]
+    counts = [trial.scaled(count) for count in (STATEMENTS, PAGES, CALLS, VISITS)]
     shares = [(trial.new_location(each), trial.scratch(), *counts, trial.seed) for each in ENGINES]
     tallies, faults = zip(*side_by_side(lane, shares), strict=True)
     tally = sum(tallies, Counter())
     tried = (
         f"{tally['statements']:,} statements, {tally['pages']:,} page requests,"
-        f" {tally['calls']:,} API calls"
+        f" {tally['calls']:,} API calls, {tally['visits']:,} requests by public links"
     )
     faults = [
         f"{engine}: {fault}" for engine, own in zip(ENGINES, faults, strict=True) for fault in own
