@@ -7,7 +7,7 @@ from sqlalchemy import select
 from tahsil.cards import accounts, conflicts, polling, returns
 from tahsil.cards.providers.base import ReturnState, Sale
 from tahsil.cards.reading import read
-from tahsil.cards.tables import checkouts, provider_accounts
+from tahsil.cards.tables import checkouts, provider_accounts, receipts
 from tahsil.cards.tables import returns as return_table
 from tahsil.core.days import ONE_DAY, day_of
 from tahsil.db.query import Query
@@ -34,7 +34,8 @@ def catch_up(tx: Tx, backed_up_at: datetime) -> None:
     days = [first_day + timedelta(offset) for offset in range((tx.today - first_day).days + 1)]
     visits = [(day, tx.now + place * _GAP) for place, day in enumerate(days)]
     later = tx.now + _PAGE_LIFETIME_MAX
-    visits += [(tx.today, later), (tx.today + ONE_DAY, later)]
+    # Stripe lists a sale under the day on which its page was opened, which may be yesterday.
+    visits += [(tx.today + offset * ONE_DAY, later) for offset in (-1, 0, 1)]
     for account in tx.find_all(provider_accounts):
         for day, at in visits:
             outbox.enqueue(tx, JOB, {"provider": account.provider, "day": day}, at=at)
@@ -59,4 +60,8 @@ async def find_unknown_sales(job: Job) -> None:
 def _is_lost(tx: Tx, sale: Sale) -> bool:
     """Its reference has the form of Tahsil's, unlike a web shop's order on the same account."""
     id = returns.own_id(sale.reference)
-    return id is not None and len(sale.reference) == 19 and not tx.find(checkouts, id=id)
+    if id is None or len(sale.reference) != 19 or tx.find(receipts, id=id):
+        return False
+    # One that was still being opened at the backup has no token by which to ask about it.
+    checkout = tx.find(checkouts, id=id)
+    return checkout is None or checkout.token is None
