@@ -79,7 +79,7 @@ class Firm:
         own, other = "127.0.0.1", "203.0.113.7"
         for provider in self.stand_ins:
             path, attempt = self.news_of_a_payment(provider)
-            forged = provider.notification(attempt, "not the provider's secret")
+            forged = provider.notification(attempt, secret="not the provider's secret")
             yield _request("POST", path, forged.headers, forged.body), own
         yield _request("POST", "/webhooks/paytr/1", body=b"hash=x"), own
         yield _request("GET", "/api/v1/payments", {"Authorization": "Bearer tahsil_guess"}), own

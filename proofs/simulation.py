@@ -20,8 +20,6 @@ from tests.support.books import FakeClock
 OPERATIONS = {"sqlite": 5_000_000, "postgresql": 500_000}
 PER_COMPANY = 1_000
 COMPANIES_PER_DATABASE = 50
-# Each company here is new to PostgreSQL's statistics, and a plan for its own id expects one row.
-_GENERIC_PLANS = "?options=-c%20plan_cache_mode%3Dforce_generic_plan"
 
 
 def simulate(location, seeds):
@@ -64,8 +62,6 @@ def run(trial):
             for n in range(0, len(seeds), COMPANIES_PER_DATABASE)
         ]
         locations = [trial.new_location(engine) for _ in shares]
-        if engine == "postgresql":
-            locations = [url + _GENERIC_PLANS for url in locations]
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(mp_context=context, initializer=_make_way) as pool:
             results = list(pool.map(simulate, locations, shares))

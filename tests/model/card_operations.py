@@ -1,5 +1,8 @@
 """The simulation's operations on cards: what a provider's authentic messages lead to."""
 
+from contextlib import suppress
+from functools import partial
+
 from tahsil.cards import accounts, checkouts, payouts, receipts, returns
 from tahsil.cards.providers.base import (
     Evidence,
@@ -11,6 +14,7 @@ from tahsil.cards.providers.base import (
     Status,
 )
 from tahsil.cards.tables import receipts as receipt_table
+from tahsil.core.errors import Refusal
 from tahsil.rates import service as rates
 from tests.model import card_model
 from tests.model.registry import operation
@@ -54,12 +58,9 @@ def check_out(run):
     run.keep(run.both(lambda: sale.check_out(run.model), start), "sale")
 
 
-@operation(9)
-def card_news(run):
-    """The first or a repeat, a stale failure or a wrong amount, by webhook or by lookup."""
-    if not (sale := run.pick("sale", among=10)):
-        return
-    random, id, key = run.random, run.ids[sale], f"pay{run.made['sale'].index(sale)}"
+def _news_of(run, sale):
+    """The first or a repeat, a stale failure or a wrong amount; and the same for the model."""
+    random, id, key = run.random, run.ids[sale], _key(run, sale)
     is_paid, knows_fee = random.random() < 0.9, random.random() < 0.5
     amount = sale.amount + (random.random() < 0.05)
     evidence = Evidence(
@@ -72,15 +73,50 @@ def card_news(run):
         sale.currency,
         fee=sale.fee if knows_fee else None,
     )
-    news = Notification(f"{key} {evidence.status} {random.randrange(2)}", "payment", evidence)
-    how = (receipts.POLL, None) if is_paid and knows_fee else (receipts.WEBHOOK, news)
-    outcome = run.agree(
-        lambda: sale.hear(run.model, key, is_paid, amount, knows_fee),
-        lambda: receipts.receive(run.tx, sale.provider, id, evidence, *how),
-    )
-    if outcome == "recorded":
-        payment_id = run.tx.get(receipt_table, id).payment_id
-        run.keep((sale.payment, payment_id), "source")
+    told = Notification(f"{key} {evidence.status} {random.randrange(2)}", "payment", evidence)
+    how = (receipts.POLL, None) if is_paid and knows_fee else (receipts.WEBHOOK, told)
+    expect = partial(sale.hear, run.model, key, is_paid, amount, knows_fee)
+    return receipts.News(id, evidence, *how), expect
+
+
+def _key(run, sale):
+    return f"pay{run.made['sale'].index(sale):04}"
+
+
+def _hear(run, sales, copies=1):
+    arrived, expectations = zip(*[_news_of(run, sale) for sale in sales] * copies, strict=True)
+    provider = sales[0].provider
+
+    def receive():
+        with suppress(Refusal), run.tx.savepoint():
+            return receipts.receive_many(run.tx, provider, arrived)
+        return [receipts.receive_many(run.tx, provider, [news])[0] for news in arrived]
+
+    outcomes = run.agree(lambda: [expect() for expect in expectations], receive)
+    for sale, outcome in zip(sales, outcomes, strict=False):
+        if outcome == "recorded":
+            payment_id = run.tx.get(receipt_table, run.ids[sale]).payment_id
+            run.keep((sale.payment, payment_id), "source")
+
+
+@operation(5)
+def card_news(run):
+    if sale := run.pick("sale", among=10):
+        _hear(run, [sale])
+
+
+@operation(1.5)
+def card_news_together(run):
+    """As under load. It must come out as if one had followed another."""
+    provider = run.random.choice([*CREDENTIALS])
+    # A return that waits for its payment is booked after the whole set.
+    sales = [
+        sale
+        for sale in run.made["sale"][-12:]
+        if sale.provider == provider and (sale.payment or not sale.returns)
+    ]
+    if sales:
+        _hear(run, run.random.sample(sales, len(sales)), copies=run.random.choice((1, 2)))
 
 
 @operation(5)
@@ -95,7 +131,7 @@ def card_return(run):
         kind, amount = random.choice([*ReturnKind]), run.amount(sale.amount + sale.surcharge)
         known = card_model.Return(f"re{run.serial}", kind, amount, random.choice((0, 0, 1500)))
     state = random.choice(("pending", "done", "done", "done", "failed"))
-    key = f"pay{run.made['sale'].index(sale)}"
+    key = _key(run, sale)
     news = Return(known.kind, ReturnState(state), key, known.amount, known.key, fee=known.fee)
     run.agree(
         lambda: sale.hear_of_return(run.model, known, state),

@@ -88,6 +88,30 @@ def payment(run):
         run.made["replay"].append((expected, record))
 
 
+@operation(1)
+def payments_together(run):
+    """As a bank's list does. It must come out as if one had followed another."""
+    incoming, expected = [], []
+    for number in range(run.random.randint(2, 5)):
+        customer, day = run.random.choice(run.customers[:3]), run.day()
+        recent = run.made["invoice"][-40:]
+        own = [i for i in recent if (i.balances[0].customer, i.currency) == (customer, "TRY")]
+        named = run.random.choice((None, *[run.random.sample(own, min(len(own), 2))] * 3))
+        amount = run.amount(sum(invoice.open for invoice in named or ()))
+        money = Money(amount, day, "transfer", external=True)
+        ids = named and [run.ids[invoice] for invoice in named]
+        incoming.append(payments.Incoming(customer, money, ids, f"sim:{run.serial}:{number}"))
+        expected.append((values.Document("payment", customer, "TRY", day), amount, named))
+
+    def expect():
+        for payment, amount, named in expected:
+            run.model.credit(payment, amount, amount, "102", named, typed=False)
+        return [payment for payment, _amount, _named in expected]
+
+    for pair in zip(*run.both(expect, lambda: payments.record_many(run.tx, incoming)), strict=True):
+        run.keep(pair, "source")
+
+
 @operation(4)
 def credit_note(run):
     if original := run.pick("invoice"):
