@@ -19,9 +19,10 @@ from tahsil.cards import tables as cards
 from tahsil.cards.providers.base import Evidence, Status
 from tahsil.core.days import day_of
 from tahsil.db.database import Database
-from tahsil.jobs.leases import LEASE
+from tahsil.jobs.leases import LEASE, follow_the_clock
 from tahsil.ledger import journal
 from tahsil.messaging import accounts, documents
+from tahsil.messaging.messages import Draft
 from tahsil.payments import service as payments
 from tahsil.payments.tables import payments as payment_table
 from tests.support.books import Books, FakeClock, add_company
@@ -143,7 +144,8 @@ def kill_after_mailing(books, rounds):
 
         box.handle_DATA = receive_and_kill
         for number in range(1, rounds + 1):
-            books.do(documents.mail_document, customer, subject=f"Ekstre {number}", body="Ektedir.")
+            draft = Draft("email", ["ayse@example.org"], f"Ekstre {number}", "Ektedir.")
+            books.do(documents.send_draft, customer, draft)
             with doomed_worker() as worker:
                 pass
             take_over(books)
@@ -195,9 +197,11 @@ def clock_steps_back(books, rounds, seed):
             books.do(payments.reverse, books.pay(payer, 50, today, [invoice]))
             books.pay(payer, 500, today, [invoice])
             assert books.open(invoice) == 0
-            reminders = len(sent(books))
+            follow_the_clock(database)
             run_jobs(database)
             live_until(books, latest)
-            assert len(sent(books)) == reminders, "living the same hours again sent a reminder"
+            # A debtor has one invoice, and each step of the sequence a subject of its own.
+            reminders = [(message.customer_id, message.subject) for message in sent(books)]
+            assert len(set(reminders)) == len(reminders), "a reminder was sent again"
         assert rounds < 5 or reminders, "no reminder was ever due"
-    return f"{rounds} steps back, {reminders} reminders"
+    return f"{rounds} steps back, {len(reminders)} reminders"

@@ -98,3 +98,25 @@ def test_three_workers_deliver_each_job_once(books):
     with closing(Writer(books.database)) as writer:
         asyncio.run(together(writer))
     assert sorted(job.payload["n"] for job in seen) == list(range(120))
+
+
+def test_jobs_planned_while_the_clock_was_a_year_ahead_come_back_with_it(books, clock):
+    true_time = clock()
+    books.do(outbox.enqueue, "test", {"n": "far"}, at=true_time + timedelta(days=400))
+    clock.advance(days=365)
+    books.do(outbox.enqueue, "test", {"n": "leased"})
+    with books.database.across_companies(write=True) as door:
+        leases.claim(door, 1)
+    books.do(outbox.enqueue, "test", {"n": "postponed"})
+    reactions.append(raising(Postpone(clock() + timedelta(hours=1))))
+    run_jobs(books.database)
+    books.do(outbox.schedule, "test", clock() + timedelta(days=1), {"n": "daily"})
+    seen.clear()
+    clock.set(true_time)
+    leases.follow_the_clock(books.database)
+    runs = []
+    for minutes in (0, 2, 58, 23 * 60, 40 * 24 * 60):
+        clock.advance(minutes=minutes)
+        runs.append(run_jobs(books.database))
+    assert runs == [0, 1, 1, 1, 0]
+    assert [job.payload["n"] for job in seen] == ["leased", "postponed", "daily"]

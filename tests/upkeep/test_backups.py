@@ -180,6 +180,13 @@ class TestOnSqlite:
         for name in (runs.BACKUP, runs.SECOND_COPY, runs.VERIFY):
             assert books.ask(runs.last, name).problem is None
 
+    def test_backups_from_a_clock_set_ahead_push_out_no_new_one(self, books, tmp_path):
+        (folder := tmp_path / "data" / "backups").mkdir()
+        for day in range(1, 9):
+            (folder / f"tahsil-2031-01-0{day}.sqlite").touch()
+        backups.daily(books.database)
+        assert (folder / "tahsil-2027-01-04.sqlite").exists()
+
     def test_an_upgrade_is_backed_up_first(self, books, location, tmp_path, monkeypatch):
         scripts = shutil.copytree(migrate.SCRIPTS, tmp_path / "migrations")
         (scripts / "versions" / "0002_next.py").write_text(

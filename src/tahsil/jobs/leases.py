@@ -12,6 +12,7 @@ from tahsil.db.transaction import Door, Tx
 from tahsil.jobs.tables import outbox
 
 LEASE = timedelta(minutes=2)
+CLOCKS_DIFFER_MAX = timedelta(minutes=5)
 DONE_KEPT = timedelta(days=30)
 
 _due = (
@@ -41,8 +42,12 @@ _FINISH = Query(
         lease=None,
         lease_until=None,
         last_error=bindparam("error"),
+        planned_at=bindparam("now"),
         **{name: _unless_rescheduled(name) for name in ("state", "run_at", "attempts")},
     )
+)
+_PLANNED_AHEAD = Query.across_companies(
+    select(outbox).where(outbox.c.state == "pending", outbox.c.planned_at > bindparam("after"))
 )
 _PRUNE = Query.across_companies(
     delete(outbox).where(outbox.c.state == "done", outbox.c.run_at < bindparam("before"))
@@ -54,18 +59,21 @@ def is_any_due(database: Database) -> bool:
         return door.first(_DUE, now=door.now, most=1) is not None
 
 
+def _leased_from(now: datetime) -> dict[str, datetime]:
+    return {"planned_at": now, "lease_until": now + LEASE}
+
+
 def claim(door: Door, most: int) -> list[tuple[Row, int]]:
     """Each job as it was before this claim, with the lease now held on it."""
     claimed = [(job, new_id()) for job in door.all(_CLAIM, now=door.now, most=most)]
     for job, lease in claimed:
-        door.enter(job.company_id).update(
-            outbox, job.id, lease=lease, lease_until=door.now + LEASE, attempts=job.attempts + 1
-        )
+        tx = door.enter(job.company_id)
+        tx.update(outbox, job.id, lease=lease, attempts=job.attempts + 1, **_leased_from(tx.now))
     return claimed
 
 
 def renew(tx: Tx, job: Row, lease: int) -> None:
-    tx.update(outbox, {"id": job.id, "lease": lease}, lease_until=tx.now + LEASE)
+    tx.update(outbox, {"id": job.id, "lease": lease}, **_leased_from(tx.now))
 
 
 def finish(
@@ -80,7 +88,24 @@ def finish(
         new_run_at=run_at,
         new_attempts=attempts,
         error=error,
+        now=tx.now,
     )
+
+
+def follow_the_clock(database: Database) -> None:
+    """What was planned while the clock was set ahead comes back with it, and keeps its delay."""
+    with database.across_companies() as door:
+        ahead = door.all(_PLANNED_AHEAD, after=door.now + CLOCKS_DIFFER_MAX)
+    for job in ahead:
+        with database.write(job.company_id) as tx:
+            back = job.planned_at - tx.now
+            tx.update(
+                outbox,
+                {"id": job.id, "planned_at": job.planned_at},
+                planned_at=tx.now,
+                run_at=job.run_at - back,
+                lease_until=job.lease_until and job.lease_until - back,
+            )
 
 
 def prune(database: Database) -> None:

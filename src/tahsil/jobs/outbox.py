@@ -21,6 +21,7 @@ _RESCHEDULE = Query(
         state="pending",
         attempts=0,
         run_at=bindparam("at"),
+        planned_at=bindparam("now"),
         payload=bindparam("new_payload", type_=outbox.c.payload.type),
         revision=outbox.c.revision + 1,
     )
@@ -47,7 +48,7 @@ def enqueue(
         key=str(id) if key is None else key,
         payload=payload or {},
         run_at=at or tx.now,
-        created_at=tx.now,
+        planned_at=tx.now,
     )
 
 
@@ -56,7 +57,7 @@ def schedule(
 ) -> None:
     """Set or move the next run of a recurring job. Its own handler may call this."""
     if not enqueue(tx, kind, payload, key=key, at=at):
-        tx.run(_RESCHEDULE, of_kind=kind, of_key=key, at=at, new_payload=payload or {})
+        tx.run(_RESCHEDULE, of_kind=kind, of_key=key, at=at, now=tx.now, new_payload=payload or {})
 
 
 def dead_letters(tx: Tx) -> list[Row]:
@@ -68,7 +69,7 @@ def count_dead_letters(tx: Tx) -> int:
 
 
 def retry(tx: Tx, job_id: int) -> None:
-    _settle_dead(tx, job_id, state="pending", attempts=0, run_at=tx.now)
+    _settle_dead(tx, job_id, state="pending", attempts=0, run_at=tx.now, planned_at=tx.now)
 
 
 def dismiss(tx: Tx, job_id: int) -> None:

@@ -14,7 +14,7 @@ outbox = tenant_table(
     integer("lease", null=True),
     instant("lease_until", null=True),
     text("last_error", null=True),
-    instant("created_at"),
+    instant("planned_at"),  # what the clock said when `run_at` or the lease was last set
     index("outbox_key", "kind", "key", unique=True),
     index("outbox_due", "state", "run_at", across_companies=True),
 )

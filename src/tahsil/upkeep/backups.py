@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,6 +76,10 @@ def _noted(database: Database, name: str) -> Iterator[None]:
         runs.note(database, name)
 
 
+def _daily_name(day: date) -> str:
+    return f"tahsil-{day}.sqlite"
+
+
 def daily(database: Database) -> None:
     """Verify the books once a day. On SQLite, back them up too, here and in the second place."""
     with database.across_companies() as door:
@@ -89,7 +94,7 @@ def daily(database: Database) -> None:
         runs.note(database, runs.VERIFY, problem)
     if not isinstance(database.location, Path):
         return
-    path = database.location.parent / "backups" / f"tahsil-{door.today}.sqlite"
+    path = database.location.parent / "backups" / _daily_name(door.today)
     if not path.exists():
         with _noted(database, runs.BACKUP):
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -108,5 +113,9 @@ def _prune(database: Database, folder: Path) -> None:
         verified = runs.last(door, runs.VERIFY)
     # While the books are unsound, the older copies are the ones that will be wanted.
     if verified and not verified.problem:
-        for old in sorted(folder.glob(_DAILY_PATTERN))[:-DAILY_KEPT]:
+        # Those from a clock that was set ahead would otherwise push out every new one.
+        past = (
+            file for file in folder.glob(_DAILY_PATTERN) if file.name <= _daily_name(door.today)
+        )
+        for old in sorted(past)[:-DAILY_KEPT]:
             old.unlink()

@@ -282,7 +282,7 @@ tenant_table(
     integer("lease", null=True),
     instant("lease_until", null=True),
     text("last_error", null=True),
-    instant("created_at"),
+    instant("planned_at"),
     company(),
     index("outbox_due", "state", "run_at", across_companies=True),
     index("outbox_key", "kind", "key", unique=True),
