@@ -1,6 +1,7 @@
 """Every message has its Turkish, once, with the same fields."""
 
 import json
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -46,3 +47,27 @@ def test_a_message_is_translated_one_way():
         for text, own in json.loads(path.read_bytes()).items():
             translations[text][own] = path.name
     assert {text: ways for text, ways in translations.items() if len(ways) > 1} == {}
+
+
+# Each thing has one name. On the left is what has crept in before.
+USUAL_WORDS = {
+    r"\bveya\b": "ya da",
+    r"\bşirket": "firma",
+    r"\bbütün\b": "tüm",
+    r"ödeme bağlantı": "ödeme linki",
+    r"ödeme yöntem": "ödeme şekli",
+    r"banka satır": "banka hareketi",
+    r"\bsağlayıcı(?!sı)": "ödeme kuruluşu",
+    r"\bdemo\b(?!`)": "örnek firma",
+    r"\bşifre(?!l|siz)": "parola",
+}
+
+
+def test_a_thing_has_one_turkish_name():
+    strays = {
+        own: usual
+        for own in turkish().values()
+        for stray, usual in USUAL_WORDS.items()
+        if re.search(stray, own.lower())
+    }
+    assert strays == {}

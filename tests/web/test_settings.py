@@ -1,5 +1,7 @@
 import re
+from decimal import Decimal
 
+from tahsil.companies import audit
 from tahsil.companies import service as companies
 from tahsil.people import service as people
 from tahsil.people.roles import Role
@@ -70,3 +72,15 @@ def test_a_key_is_shown_once_and_stops_working_when_revoked(web):
     assert status() == 200
     owner.submit(page, owner.page(page).xpath("//form/@action[contains(., '/revoke')]")[0])
     assert status() == 401
+
+
+def test_the_audit_log_puts_stored_values_into_words(web):
+    stored = {"channel": "email", "rate": Decimal("48.5"), "amount_max": 150_000, "language": "tr"}
+    web.books.do(lambda tx: audit.record(tx, "Settings changed", **stored))
+    details = web.signed_in().page("/settings/audit").xpath("//td/small/text()")
+    assert {
+        "E-posta",
+        "Döviz kuru: 48,5",
+        "Tek ödemede en çok: ₺1.500,00",
+        "Mesajların dili: Türkçe",
+    } <= {part for text in details for part in text.split(" · ")}

@@ -2,15 +2,17 @@
 
 from contextlib import suppress
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 from tahsil.companies import audit
 from tahsil.core.days import format_day, format_instant
 from tahsil.core.i18n import N_, _
-from tahsil.core.money import format_money
+from tahsil.core.money import format_money, format_number
 from tahsil.db.query import Row
 from tahsil.files.table import Kind
 from tahsil.lookup import audit_list
+from tahsil.messaging import accounts as channels
 from tahsil.people.roles import Permission, Role
 from tahsil.web import slots
 from tahsil.web.listing import Column, Listing
@@ -18,7 +20,9 @@ from tahsil.web.routing import page
 from tahsil.web.visit import View, Visit
 
 slots.settings_section(85, "/settings/audit", N_("Audit log"))
-_AMOUNTS = ("amount", "credit_limit", "rounding_tolerance")
+_AMOUNTS = ("amount", "credit_limit", "rounding_tolerance", "amount_max")
+_DECIMALS = ("rate", "percent")
+_LANGUAGES = {"tr": "Türkçe", "en": "English"}
 _SETTINGS = {
     "account codes": N_("Account codes"),
     "aging bands": N_("setting|Aging bands"),
@@ -30,6 +34,7 @@ _SETTINGS = {
     "mailing": N_("Month-end mailing"),
     "reminders": N_("Reminders"),
 }
+_NAMES = {"settings": _SETTINGS, "channel": channels.LABELS, "language": _LANGUAGES}
 _LABELS = {
     "term_days": N_("Payment term (days)"),
     "credit_limit": N_("Credit limit"),
@@ -39,14 +44,22 @@ _LABELS = {
     "imported": N_("audit|Rows"),
     "customers": N_("audit|Customers"),
     "rep_id": N_("Sales rep"),
+    "language": N_("Language of messages"),
+    "rate": N_("Exchange rate"),
+    "percent": N_("Yearly rate"),
+    "is_offered": N_("Take new payments through it"),
+    "amount_max": N_("The most in one payment"),
+    "went_through": N_("card|Refunded"),
 }
 
 
 def _value(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return _("audit|yes") if value else _("audit|no")
-    if key == "settings":
-        return _(_SETTINGS.get(value, value))
+    if names := _NAMES.get(key):
+        return _(names.get(value, value))
+    if key in _DECIMALS:
+        return format_number(Decimal(value))
     if key == "role":
         return _(Role(value).label)
     if isinstance(value, dict):  # amounts by currency

@@ -170,7 +170,7 @@ def reopen_day(visit: Visit, form: Closure) -> Done:
 @page("/settings/webhooks", Permission.OWN)
 def endpoints(visit: Visit) -> View:
     every = [(row, webhooks.secret_of(visit.tx, row.id)) for row in webhooks.every(visit.tx)]
-    events = [(event, event, _(label)) for event, label in webhooks.EVENTS.items()]
+    events = [(event, _(label), event) for event, label in webhooks.EVENTS.items()]
     return View("messaging/webhooks.html", endpoints=every, events=events)
 
 
