@@ -75,7 +75,11 @@ def format_number(value: Decimal | int, places: int | None = None) -> str:
 
 
 def format_amount(minor: int) -> str:
-    return format_number(to_major(minor), 2)
+    """As `format_number` with two places, without a `Decimal`: reports print millions of these."""
+    major, hundredths = divmod(abs(minor), 100)
+    group, point = (".", ",") if language.get() == "tr" else (",", ".")
+    digits = f"{major:,}".replace(",", group)
+    return f"{'-' if minor < 0 else ''}{digits}{point}{hundredths:02}"
 
 
 def format_money(minor: int, currency: str = LIRA) -> str:

@@ -54,12 +54,11 @@ def write_text(table: Table, out: IO[bytes]) -> None:
     else:
         widths = [max(map(len, cells)) for cells in zip(*sample, strict=True)]
 
+    sides = (">" if column.kind in NUMERIC else "<" for column in table.columns)
+    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+
     def write(cells: list[str]) -> None:
-        padded = (
-            cell.rjust(width) if column.kind in NUMERIC else cell.ljust(width)
-            for column, width, cell in zip(table.columns, widths, cells, strict=True)
-        )
-        out.write(f"{_CONTROLS.sub(' ', '  '.join(padded)).rstrip()}\n".encode())
+        out.write(f"{_CONTROLS.sub(' ', line.format(*cells)).rstrip()}\n".encode())
 
     rule = ["─" * width for width in widths]
     out.write(f"{table.title}\n{_CONTROLS.sub(' ', table.subtitle)}\n\n".encode())

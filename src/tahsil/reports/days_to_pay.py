@@ -19,7 +19,7 @@ from tahsil.ledger.tables import entries, items, lines
 from tahsil.reports import memo
 from tahsil.reports.chart import Bar, Chart, Series
 from tahsil.reports.dso import days_figure
-from tahsil.reports.journal_sql import CUSTOMER, ENTRY_LINES, FIRST, IN_PERIOD, days_of
+from tahsil.reports.journal_sql import CUSTOMER, FIRST, IN_PERIOD, days_of
 from tahsil.reports.measures import ratio
 from tahsil.reports.names import by_name
 from tahsil.reports.periods import Period
@@ -66,15 +66,20 @@ def _query(by_customer: bool) -> Query:
             total(lira * days_between(items.c.issued_on, paid_on)),
             total(lira * days_between(items.c.due_on, paid_on)),
         )
-        .select_from(ENTRY_LINES)
+        .select_from(lines)
         .join(source, and_(mine(source), source.c.id == lines.c.source_id))
         .join(items, and_(mine(items), items.c.id == lines.c.item_id))
         .outerjoin(cheques, and_(mine(cheques), cheques.c.id == source.c.document_id))
-        .where(IN_PERIOD, entries.c.kind != kinds.INVOICE)
+        .where(mine(lines))
         .where(source.c.kind.in_([kinds.PAYMENT, kinds.ADVANCE]), source.c.issued_on >= FIRST)
         .group_by(items.c.customer_id)
     )
-    return Query(found.where(items.c.customer_id == CUSTOMER) if by_customer else found)
+    booked = select(entries.c.id).where(IN_PERIOD, entries.c.kind != kinds.INVOICE)
+    if by_customer:
+        is_booked = booked.where(entries.c.id == lines.c.entry_id).correlate(lines).exists()
+        return Query(found.where(items.c.customer_id == CUSTOMER, is_booked))
+    # A list of ids is visited in the order of the tables, which a join by booking day is not.
+    return Query(found.where(lines.c.entry_id.in_(booked)))
 
 
 def habits(tx: Tx, period: Period, customer_id: int | None = None) -> dict[int, Habit]:
