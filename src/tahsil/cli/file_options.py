@@ -64,12 +64,9 @@ def print_shapes(shapes: "Sequence[Shape]") -> None:
 
 
 def print_listing(listing: "Listing") -> None:
-    """Plain aligned text: a file's cells are never read as markup, and no column is cut."""
+    from tahsil.files.table_writers import aligner, widths_of
+
     rows = [listing.headers, *listing.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    align = aligner(widths_of(rows), listing.amounts)
     for row in rows:
-        cells = (
-            cell.rjust(width) if position in listing.amounts else cell.ljust(width)
-            for position, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        print("  ".join(cells).rstrip())
+        print(align(row))

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain, islice
@@ -44,21 +44,29 @@ def file_name(table: Table, extension: str) -> str:
     return f"{'-'.join(words)[:80] or 'tahsil'}.{extension}"
 
 
+def widths_of(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+
+
+def aligner(widths: list[int], on_the_right: Container[int]) -> Callable[[Sequence[str]], str]:
+    """Gives a row's line for a terminal, which no cell can control."""
+    line = "  ".join(
+        f"{{:{'>' if at in on_the_right else '<'}{width}}}" for at, width in enumerate(widths)
+    )
+    return lambda cells: _CONTROLS.sub(" ", line.format(*cells)).rstrip()
+
+
 def write_text(table: Table, out: IO[bytes]) -> None:
     """Aligned for a terminal. The first rows set the widths, and nothing is ever cut short."""
     totals = Totals(table)
     rows = (table.as_text(row) for row in totals.rows())
     sample = [[column.title for column in table.columns], *islice(rows, _TEXT_ROWS_MEASURED)]
-    if len(sample) <= _TEXT_ROWS_MEASURED and (total := totals.last_row()):
-        widths = [max(map(len, cells)) for cells in zip(*sample, table.as_text(total), strict=True)]
-    else:
-        widths = [max(map(len, cells)) for cells in zip(*sample, strict=True)]
-
-    sides = (">" if column.kind in NUMERIC else "<" for column in table.columns)
-    line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    total = totals.last_row() if len(sample) <= _TEXT_ROWS_MEASURED else None
+    widths = widths_of([*sample, table.as_text(total)] if total else sample)
+    align = aligner(widths, [at for at, each in enumerate(table.columns) if each.kind in NUMERIC])
 
     def write(cells: list[str]) -> None:
-        out.write(f"{_CONTROLS.sub(' ', line.format(*cells)).rstrip()}\n".encode())
+        out.write(f"{align(cells)}\n".encode())
 
     rule = ["─" * width for width in widths]
     out.write(f"{table.title}\n{_CONTROLS.sub(' ', table.subtitle)}\n\n".encode())
