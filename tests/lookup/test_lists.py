@@ -28,7 +28,7 @@ def trade(books):
     books.invoice(cinar, 10_000, "2026-11-02", number="B-4", currency="USD", rate=Decimal(48))
     books.do(invoices.cancel, books.invoice(cinar, 999, "2026-12-21", number="A-5"))
     books.invoice(cinar, 20_000, "2026-12-22", number="İADE-6", kind="credit_note")
-    payment = books.pay(isik, 150_000, "2026-11-05", [paid], reference="Dekont 8841")
+    payment = books.pay(isik, 150_000, "2026-11-05", [paid], reference="ÖDEME Dekont 8841")
     books.do(payments.refund, payment, payments.Money(4960, date(2026, 11, 6), "cash"))
     books.do(payments.reverse, books.pay(cinar, 777, "2026-12-23"))
     return isik, cinar
@@ -115,7 +115,7 @@ def test_payments_show_what_they_paid_and_add_up_net_of_refunds(books, trade):
         by_tab = [totals(books, Filter(tab), of=payment_list).rows for tab in payment_list.TABS]
         assert totals(books, Filter(), of=payment_list).amount == {"TRY": 145_040}
         assert totals(books, Filter(), "cash", of=payment_list).amount == {"TRY": -4960}
-        assert list(payment_list.latest(tx, Filter(text="dekont 88"), 9)) == [payment]
+        assert list(payment_list.latest(tx, Filter(text="ödeme DEKONT 88"), 9)) == [payment]
     assert by_tab == [3, 1, 1, 1]
     assert ([(each.number, each.amount) for each in payment.paid], payment.credit) == (
         [("A-1", 125_040)],
@@ -132,6 +132,8 @@ def test_customers_sort_in_turkish_order_and_by_what_they_owe(books, trade):
     with books.read() as tx:
         assert initials("name") == initials("code") == initials("balance", True) == "ÇIİ"
         assert initials("last_payment", True) == "IÇİ"
+        assert (initials("name", text="454 20"), initials("name", text="454,20")) == ("Ç", "")
+        assert initials("name", tab="owing") == initials("name", tab="overdue") == "ÇI"
         assert initials("name", tab="credit") == "I"
         assert initials("name", text="MODA cinar") == initials("name", text="45405") == "Ç"
         sums = customer_list.find(tx).totals()

@@ -241,3 +241,14 @@ def test_a_search_of_a_large_book_says_what_it_skips(books, manager, customer, m
         assert "EGE2026000045678" not in quick.text_content()
         [address] = quick.xpath("//main//a[contains(@href, 'anywhere=1')]/@href")
         assert "EGE2026000045678" in manager.text(address)
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_a_long_lists_totals_follow_by_themselves(books, manager, customer, browse, monkeypatch):
+    monkeypatch.setattr(paging, "FEW_ROWS", 1)
+    for amount in (100_00, 200_00):
+        books.invoice(customer, amount)
+    page = browse(manager)
+    page.goto("/invoices")
+    assert "₺300,00" in page.inner_text("tfoot")
+    assert page.inner_text("[data-summary]") == "1–2 / 2"

@@ -10,7 +10,7 @@ from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import require_positive
 from tahsil.core.names import name_key
-from tahsil.core.tax_ids import clean_tax_id
+from tahsil.core.tax_ids import clean_tax_id, identifies_someone, is_valid_tax_id
 from tahsil.core.text import fold, sort_key, tidy
 from tahsil.customers import edition
 from tahsil.customers.tables import customers
@@ -92,6 +92,12 @@ def due_date(tx: Tx, customer: Row, issued_on: date) -> date:
     """By the customer's term, else the company's."""
     days = companies.current(tx).term_days if customer.term_days is None else customer.term_days
     return issued_on + timedelta(days)
+
+
+def has_doubtful_tax_id(customer: Row) -> bool:
+    """It is kept all the same. A foreign customer's number follows no Turkish rule."""
+    number = customer.tax_id
+    return identifies_someone(number) and not customer.country and not is_valid_tax_id(number)
 
 
 def check_lengths(values: dict[str, Any]) -> None:

@@ -83,6 +83,11 @@ def as_typed(tx: Tx, invoice_id: int) -> Draft | None:
     return content(row) if row and row.content else None
 
 
+def account_for(kind: str, is_discount: bool) -> Role | None:
+    """Only a credit note can be a discount."""
+    return Role.DISCOUNTS if is_discount and kind == kinds.CREDIT_NOTE else None
+
+
 def create(tx: Tx, draft: Draft) -> int:
     id = tx.insert(drafts, version=1, **_row(tx, draft))
     events.record(tx, [id], events.CREATED)

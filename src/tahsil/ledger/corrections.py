@@ -62,12 +62,17 @@ def write_off(
     return posting.id
 
 
+def can_round_off(tx: Tx, parts: list[Item]) -> bool:
+    """Of a document's items. A doubtful debt is not rounded off."""
+    lira = [item.lira for item in parts if item.amount and item.role != Role.DOUBTFUL]
+    return bool(lira) and sum(lira) <= companies.current(tx).rounding_tolerance
+
+
 def round_off(tx: Tx, document_id: int, *, day: date | None = None) -> int:
     """Clear the last few kuruş of an invoice, or of a payment, within the company's tolerance."""
     parts = [item for item in open_parts(tx, document_id, None) if item.role != Role.DOUBTFUL]
-    tolerance = companies.current(tx).rounding_tolerance
-    if not parts or sum(item.lira for item in parts) > tolerance:
-        limit = format_money(tolerance)
+    if not can_round_off(tx, parts):
+        limit = format_money(companies.current(tx).rounding_tolerance)
         raise Refusal(_("A rounding difference may be at most {limit}.", limit=limit))
     posting = _about(tx, kinds.ROUNDING, document_id, day)
     lira = sum(posting.lower(item, item.amount) for item in parts)

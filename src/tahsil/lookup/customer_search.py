@@ -1,5 +1,6 @@
 """Finding customers with every typed word somewhere in their name, code or tax number."""
 
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from tahsil.db.transaction import Tx
 
 FEW_CUSTOMERS = 1000
 _WORDS_MAX, _LETTERS_MAX = 6, 400
+# Apart, the pieces of 12.345,60 would be found in many a tax number.
+_AMOUNT = re.compile(r"[0-9][0-9.]*,[0-9.]+")
 
 
 class Named(NamedTuple):
@@ -25,7 +28,8 @@ class Named(NamedTuple):
 
 def find(tx: Tx, text: str) -> Named:
     # A folded word has only letters and digits, so it holds no wildcard.
-    words = fold(text)[:_LETTERS_MAX].split()[:_WORDS_MAX]
+    folded = fold(text)[:_LETTERS_MAX]
+    words = [folded] if _AMOUNT.fullmatch(text.strip()) else folded.split()[:_WORDS_MAX]
     patterns = {f"word{n}": f"%{word}%" for n, word in enumerate(words)}
     if not words:
         return Named([], patterns)

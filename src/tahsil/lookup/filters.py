@@ -136,17 +136,15 @@ def _common(documents: Searchable) -> Mapping[str, Narrowing]:
 
 def _of_owners(documents: Searchable, *conditions: Any) -> tuple[Any, Any]:
     """That its customer meets the conditions: as a test of one row, and as a set."""
-    owners, owner_id = (
-        select(_owners.c.id).where(mine(_owners), *conditions),
-        documents.table.c.customer_id,
-    )
+    owners = select(_owners.c.id).where(mine(_owners), *conditions)
+    owner_id = documents.table.c.customer_id
     return owners.where(_owners.c.id == owner_id).exists(), owner_id.in_(owners)
 
 
 def _search(tx: Tx, documents: Searchable, chosen: Filter) -> tuple[Narrowing, dict[str, Any]]:
     text, is_quick = chosen.text.strip()[:_TEXT_LENGTH_MAX], skips_insides(tx, chosen)
     low, high = _amounts_in(text)
-    facts: dict[str, Any] = {"key": compact(text), "typed": text.lower(), "low": low, "high": high}
+    facts: dict[str, Any] = {"key": compact(text), "typed": text, "low": low, "high": high}
     company, ids = paging.whole_company(tx), []
     if _has_digit(text):
         for column in documents.numbers if is_quick else ():

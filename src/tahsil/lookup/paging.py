@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import BigInteger, Table, and_, bindparam, select
 
+from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, row_by_row
 from tahsil.db.ids import ID_MAX
@@ -230,7 +231,6 @@ def _one_after(table: Table) -> Query:
 
 @cache
 def _rows(table: Table) -> Query:
-    named = customers.c.name.label("customer_name"), customers.c.code.label("customer_code")
     of_customer = and_(mine(customers), customers.c.id == table.c.customer_id)
-    rows = select(table, *named).join_from(table, customers, of_customer)
+    rows = select(table, *NAMES).join_from(table, customers, of_customer)
     return Query(rows.where(mine(table), among(table.c.id, "ids")))

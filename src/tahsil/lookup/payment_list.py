@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import and_, bindparam, case, func, select
 
 from tahsil.core.money import LIRA
+from tahsil.core.text import fold
 from tahsil.db.functions import among, contains, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -20,6 +21,16 @@ from tahsil.lookup.filters import HIGH, LOW, TYPED, Filter, Searchable, spelled
 from tahsil.lookup.paging import BY_CUSTOMER, Narrowing, Selection, Window
 from tahsil.payments.service import MONEY_IN
 from tahsil.payments.tables import payments
+
+_TURKISH_LETTERS = "İIıŞşĞğÜüÖöÇç"
+
+
+def _folded(text: Any) -> Any:
+    """An engine's `lower` may know only ASCII."""
+    for letter in _TURKISH_LETTERS:
+        text = func.replace(text, *spelled(letter, fold(letter)))
+    return func.lower(text)
+
 
 _row = payments.c
 _is_foreign = _row.currency != spelled(LIRA)[0]
@@ -39,8 +50,8 @@ _PAYMENTS = Searchable(
     numbers=(_row.receipt_number,),
     number_key=str.upper,
     inside=(
-        and_(_row.reference != "", contains(func.lower(_row.reference), TYPED)),
-        and_(_row.receipt_number.is_not(None), contains(func.lower(_row.receipt_number), TYPED)),
+        and_(_row.reference != "", contains(_folded(_row.reference), _folded(TYPED))),
+        and_(_row.receipt_number.is_not(None), contains(_row.receipt_number, func.upper(TYPED))),
     ),
 )
 _stands = _row.reversed_on.is_(None)

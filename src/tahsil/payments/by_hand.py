@@ -70,6 +70,7 @@ class Preview(NamedTuple):
     money: Money
     plan: settling.Plan
     credit: int
+    warnings: list[str]
 
 
 def money_of(tx: Tx, typed: Typed) -> Money:
@@ -106,7 +107,10 @@ def preview(
     money = money_of(tx, typed)
     choice = () if advance and invoices is None else invoices
     plan = settling.plan(tx, customer_id, money.currency, money.amount, choice)
-    return Preview(money, plan, money.amount - sum(part for _item, part in plan))
+    is_cash = typed.method == methods.CASH
+    warning = cash_warning(tx, customer_id, typed.day, money.value()) if is_cash else None
+    credit = money.amount - sum(part for _item, part in plan)
+    return Preview(money, plan, credit, [warning] if warning else [])
 
 
 def record(

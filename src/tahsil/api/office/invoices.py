@@ -105,7 +105,6 @@ class InvoiceInFull(Invoice):
 
 def draft_from(tx: Tx, body: NewInvoice) -> drafts.Draft:
     customer = customers.by_code(tx, body.customer)
-    is_discount = body.is_discount and body.kind == "credit_note"
     return drafts.Draft(
         customer_id=customer.id,
         issued_on=body.issued_on or tx.today,
@@ -113,7 +112,7 @@ def draft_from(tx: Tx, body: NewInvoice) -> drafts.Draft:
             Line(**{f: getattr(line, f) for f in line.__struct_fields__}) for line in body.lines
         ],
         original_id=service.by_number(tx, body.original, customer.id).id if body.original else None,
-        account=Role.DISCOUNTS if is_discount else None,
+        account=drafts.account_for(body.kind, body.is_discount),
         **{name: getattr(body, name) for name in _AS_THEY_ARE},
     )
 

@@ -16,7 +16,7 @@ from tahsil.customers import service as customers
 from tahsil.db.transaction import Tx
 from tahsil.lookup import payment_list
 from tahsil.lookup.paging import Window
-from tahsil.payments import by_hand, corrections, methods, service, sharing
+from tahsil.payments import by_hand, corrections, service, sharing
 from tahsil.people.roles import Permission
 from tahsil.serving.downloads import download
 
@@ -71,13 +71,11 @@ def preview(tx: Tx, data: NewPayment) -> Preview:
     """See what a payment would pay, without recording it."""
     customer_id = customers.by_code(tx, data.customer).id
     choice = shapes.choice_from(tx, customer_id, data.invoices)
-    money, plan, credit = by_hand.preview(
+    money, plan, credit, warnings = by_hand.preview(
         tx, customer_id, shapes.typed_from(data), choice, advance=data.advance
     )
-    is_cash = data.method == methods.CASH
-    warning = is_cash and by_hand.cash_warning(tx, customer_id, data.date, money.value())
     paid = [Allocation(item.number, part) for item, part in plan]
-    return Preview(money.currency, paid, credit, [warning] if warning else [])
+    return Preview(money.currency, paid, credit, warnings)
 
 
 @route("GET", "/payments", Permission.READ)

@@ -17,8 +17,7 @@ from tahsil.core.money import LIRA
 from tahsil.core.spelling import CURRENCIES
 from tahsil.core.tax_codes import EXEMPTIONS, UNITS, VAT_RATES, WITHHOLDINGS
 from tahsil.invoices import wording
-from tahsil.invoices.drafts import Draft
-from tahsil.ledger import kinds
+from tahsil.invoices.drafts import Draft, account_for
 from tahsil.ledger.accounts import Role
 
 
@@ -75,7 +74,7 @@ class DraftForm(UnfinishedForm, kw_only=True):
             **{name: getattr(self, name) for name in (*copied, "number", "original_id", "note")},
             lines=[line.line() for line in self.lines if not line.is_blank],
             rate=None if self.currency == LIRA else self.rate,
-            account=Role.DISCOUNTS if self.is_discount and self.kind == kinds.CREDIT_NOTE else None,
+            account=account_for(self.kind, self.is_discount),
         )
 
     @contextmanager

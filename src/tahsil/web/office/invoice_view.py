@@ -3,7 +3,6 @@
 from datetime import date
 from typing import Any, NamedTuple
 
-from tahsil.companies import service as companies
 from tahsil.core.days import format_day
 from tahsil.core.money import SYMBOLS, format_money
 from tahsil.customers import service as customers
@@ -14,6 +13,7 @@ from tahsil.files.ubl_writer import Profile
 from tahsil.invoices import service, standing, wording
 from tahsil.invoices.document import CREDIT_KINDS
 from tahsil.ledger import balances, kinds
+from tahsil.ledger.corrections import can_round_off
 from tahsil.ledger.posting import Item
 from tahsil.lookup import payment_list
 from tahsil.payments import corrections
@@ -59,7 +59,7 @@ def context(tx: Tx, invoice_id: int) -> dict[str, Any]:
         "steps": wording.totals(service.vat_shares(invoice), invoice.payable),
         "parts": parts,
         "part_options": [(part.id, _part_name(part)) for part in parts],
-        "can_round": is_within_tolerance(tx, parts),
+        "can_round": can_round_off(tx, parts),
         "credit": sum(item.amount for item in credits if item.currency == invoice.currency),
         "settlements": [] if is_credit else _settlements(tx, own),
         "paid": payment_list.with_allocations(tx, [invoice])[0].paid if is_credit else [],
@@ -69,10 +69,6 @@ def context(tx: Tx, invoice_id: int) -> dict[str, Any]:
         "moments": history.of_invoice(tx, invoice, moves),
         **money_forms.options(tx),
     }
-
-
-def is_within_tolerance(tx: Tx, parts: list[Item]) -> bool:
-    return 0 < sum(part.lira for part in parts) <= int(companies.current(tx).rounding_tolerance)
 
 
 def _stands(move: Row) -> bool:

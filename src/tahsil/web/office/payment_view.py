@@ -10,10 +10,10 @@ from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, kinds
+from tahsil.ledger.corrections import can_round_off
 from tahsil.lookup import payment_list
 from tahsil.payments import by_hand, methods, service
 from tahsil.web.office import documents, history, money_forms
-from tahsil.web.office.invoice_view import is_within_tolerance
 
 
 def context(tx: Tx, payment_id: int) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def context(tx: Tx, payment_id: int) -> dict[str, Any]:
         "paid": listed.paid,
         "credit": listed.credit,
         "returnable": listed.credit + sum(part.amount for part in listed.paid),
-        "can_round": is_within_tolerance(tx, balances.of_documents(tx, [payment_id])),
+        "can_round": can_round_off(tx, balances.of_documents(tx, [payment_id])),
         "can_apply": bool(listed.credit and next(debts, None)),
         "is_by_hand": by_hand.is_by_hand(payment),
         "has_receipt": payment.kind in (*service.MONEY_IN, kinds.REFUND),

@@ -10,7 +10,6 @@ from tahsil.cheques import risk
 from tahsil.companies import service as companies
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import LIRA, format_money
-from tahsil.core.tax_ids import identifies_someone, is_valid_tax_id
 from tahsil.customers import contacts, notes
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
@@ -268,8 +267,7 @@ def _details(visit: Visit, form: CustomerForm) -> dict[str, Any]:
 
 def _saved(visit: Visit, id: int) -> Done:
     customer, url = customers.get(visit.tx, id), f"/customers/{id}"
-    number = customer.tax_id
-    if identifies_someone(number) and not customer.country and not is_valid_tax_id(number):
-        text = _("Saved. Check {number}: it is not a valid VKN or TCKN.", number=number)
+    if customers.has_doubtful_tax_id(customer):
+        text = _("Saved. Check {number}: it is not a valid VKN or TCKN.", number=customer.tax_id)
         return Done(text, url, tone="warn")
     return Done(_("{name} is saved.", name=customer.name), url)

@@ -13,7 +13,7 @@ from tahsil.customers import service as customers
 from tahsil.db.transaction import Tx
 from tahsil.invoices import service as invoices
 from tahsil.ledger import kinds, settling
-from tahsil.payments import by_hand, methods, sharing
+from tahsil.payments import by_hand, sharing
 from tahsil.payments.sharing import Debt
 from tahsil.people.roles import Permission
 from tahsil.web import forms
@@ -79,16 +79,14 @@ def open_invoices(visit: Visit, form: DebtsForm) -> View:
 def outcome(visit: Visit, form: PaymentForm) -> View:
     tx, typed = visit.tx, form.typed()
     shown = by_hand.preview(tx, form.customer_id, typed, _choice(tx, form), advance=form.advance)
-    money, planned, warnings = shown.money, dict[int, int](), []
+    money, planned = shown.money, dict[int, int]()
     for item, part in shown.plan:
         planned[item.document_id] = planned.get(item.document_id, 0) + part
-    if typed.method == methods.CASH:
-        warnings.append(by_hand.cash_warning(tx, form.customer_id, typed.day, money.value()))
     return _outcome(
         planned,
         money.amount,
         money.currency,
-        warnings=list(filter(None, warnings)),
+        warnings=shown.warnings,
         bank_lines=bank.lines_like(tx, form.customer_id, typed),
         is_other_money=form.is_other_money,
     )
