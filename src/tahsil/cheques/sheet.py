@@ -17,8 +17,8 @@ from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Place, Reading
 from tahsil.files.records import Party
+from tahsil.files.rows import Row, Table
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, Table
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
 _CODE, _NAME, *_TAX_IDS = columns.PARTY_COLUMNS

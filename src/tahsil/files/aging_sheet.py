@@ -7,110 +7,19 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from tahsil.core.errors import Refusal
-from tahsil.core.i18n import N_, _
+from tahsil.core.i18n import _
 from tahsil.core.money import LIRA, format_amount
 from tahsil.core.spelling import read_day
 from tahsil.core.text import compact, fold
 from tahsil.files import columns
+from tahsil.files.aging_columns import BANDS, DAY_PAID, LAYOUT, LIKE_PAID, LIKE_REMAINING
 from tahsil.files.finding import find_tables
-from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import BalanceRecord, CustomerRecord, Party
+from tahsil.files.rows import Row, Table, currency_of_heading
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, Table, currency_of_heading
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
-
-def _band(key: str, label: str, *ranges: str) -> Column:
-    endings = ("", " gün", " gün arası", " gün gecikmiş", " days", " gün üzeri", " gün ve üzeri")
-    return Column(key, label, ",".join(r + ending for r in ranges for ending in endings), "amount")
-
-
-# Each band's balance is dated on the band's first day, so it never looks later than it is.
-_BANDS = {
-    0: _band("not_due", N_("column|Not yet due"), "vadesi gelmemiş", "vadesi gelmeyen", "current"),
-    1: _band(
-        "late_1", N_("column|1-30 days late"), "1-30", "0-30", "vadesi geçen", "vadesi geçmiş"
-    ),
-    31: _band("late_31", N_("column|31-60 days late"), "31-60", "30-60"),
-    61: _band("late_61", N_("column|61-90 days late"), "61-90", "60-90"),
-    91: _band(
-        "late_91", N_("column|Over 90 days late"), "91-120", "90-120", "91-180", "90+", "91+"
-    ),
-    121: _band("late_121", N_("column|Over 120 days late"), "121-180", "120+", "121+"),
-    181: _band("late_181", N_("column|Over 180 days late"), "181-360", "180+", "181+"),
-}
-# Headers that speak of money, and not of its day, manner or limit.
-_OF_MONEY = (
-    r"^(?!.*\b(?:gun|day|tar|date|durum|status|mi\b|sekli|tur|tip|plan|vade|kosul|term|method|limit"
-    r"|oran|not|no\b|adet|sayi|onceki|soz|sorumlu|eleman|yer|banka|kanal|aciklama|bilgi"
-    r"|tahsilatci|gecikme|gecen|gecmis))"
-)
-_LIKE_REMAINING = _OF_MONEY + r".*\b(?:kalan|acik\b|bakiye|bak\b|odenmemis|outstanding|open\b|bal)"
-_PAYING = (
-    r"\b(?:odeme|odenen|odendi|tahsil|gelen|alinan|yatan|yatirilan|havale|paid|payment|received)"
-)
-_LIKE_PAID = f"{_OF_MONEY}.*{_PAYING}"
-_DAY_PAID = f"(?<!son ){_PAYING}\\w* (?:tar|date)|date paid"
-LAYOUT = Layout(
-    (
-        *columns.PARTY_COLUMNS,
-        columns.NUMBER,
-        columns.ISSUE_DATE,
-        columns.DUE_DATE,
-        Column(
-            "amount",
-            N_("column|Invoice total"),
-            "kdv dahil tutar,kdv dahil,fatura tutarı,genel toplam,fatura toplamı,toplam tutar,"
-            "borç tutarı,toplam borç,"
-            "borç toplamı,invoice amount,invoice total,original amount,tutar,borç,toplam,meblağ,"
-            "alacak,amount,total,debit,tutarı,fatura bedeli,bedel",
-            "balance",
-        ),
-        replace(
-            columns.PAID,
-            names=f"{columns.PAID.names},alacak toplamı,alacak,credit",
-            like=_LIKE_PAID,
-        ),
-        Column(
-            "remaining",
-            N_("column|Remaining"),
-            "kalan,kalan tutar,kalan bakiye,kalan borç,kalan alacak,açık tutar,açık bakiye,açık,"
-            "ödenmemiş tutar,ödenmeyen,net bakiye,toplam bakiye,güncel bakiye,cari bakiye,bakiye,"
-            "bakiyesi,bakiye tutarı,borç bakiyesi,borç bakiye,bakiye borç,devir,devir bakiyesi,"
-            "toplam alacak,alacak tutarı,outstanding,outstanding amount,open amount,amount due,"
-            "balance due,remaining amount,open balance,balance,unpaid,open,"
-            "borç bak",
-            "balance",
-            like=f"(?!.*(?:alacak bak|credit)){_LIKE_REMAINING}",
-        ),
-        Column(
-            "credit",
-            N_("column|Credit balance"),
-            "alacak bakiyesi,alacak bakiye,bakiye alacak,credit balance,alacak bak",
-            "amount",
-        ),
-        Column("side", N_("column|Debit or credit"), "b/a,borç/alacak,bakiye türü,bakiye tipi,d/c"),
-        Column(
-            "days_late",
-            N_("column|Days late"),
-            "gecikme günü,gecikme gün,gecikme,geciken gün,days overdue,overdue days",
-        ),
-        columns.TERM,
-        columns.CURRENCY,
-        columns.RATE,
-        columns.STATUS,
-        columns.TYPE,
-        Column(
-            "is_paid",
-            N_("column|Paid in full"),
-            "ödendi mi,ödendi,tahsil edildi mi,ödeme durumu,tahsilat durumu,payment status,is paid",
-        ),
-        *_BANDS.values(),
-        *columns.CONTACT_COLUMNS,
-    ),
-    required=(columns.PARTY_KEYS, ("remaining", "amount", "not_due", "late_1")),
-)
 _DAY_IN_TITLE = re.compile(r"\d{1,2}[./]\d{1,2}[./]\d{4}|\d{4}-\d\d-\d\d|\d{1,2} [^\W\d]+ \d{4}")
 _LABEL_OF_NAME = re.compile(r"^(?:müşteri|cari|firma|[üu]nvan|customer)[^:]{0,12}: *(?=\w)", re.I)
 _IS_PAID = re.compile(
@@ -170,7 +79,7 @@ class _Walk:
         own = None, table.currency_of(self.key) or LIRA
         self.other_currencies = [
             at
-            for at in table.unread(_LIKE_REMAINING)
+            for at in table.unread(LIKE_REMAINING)
             if currency_of_heading(table.header.texts[at]) not in own
         ]
         self.parents = _parent_accounts(self.rows)
@@ -300,7 +209,7 @@ def _settle_columns(table: Table, rows: list[Row]) -> None:
     if is_guess and "borc" in debit and credit.startswith(("toplam alacak", "alacak tutari")):
         found["paid"] = found.pop("remaining")
     # A day of payment on every open invoice is the day that it is due.
-    days = table.unread(_DAY_PAID) if "due_date" not in {*found, *mapped} else []
+    days = table.unread(DAY_PAID) if "due_date" not in {*found, *mapped} else []
     if days and all(row.first_filled(days[:1]) for row in rows if _is_document(row)):
         found["due_date"] = days[0]
 
@@ -311,9 +220,9 @@ def _doubtful_columns(table: Table) -> list[int]:
     if "remaining" in found:
         return []
     if "paid" not in table.reading.hints.columns:
-        doubtful += table.unread(f"{_LIKE_PAID}|{_LIKE_REMAINING}")
+        doubtful += table.unread(f"{LIKE_PAID}|{LIKE_REMAINING}")
         if found.isdisjoint(("paid", "is_paid")):
-            doubtful += table.unread(_DAY_PAID)
+            doubtful += table.unread(DAY_PAID)
     if "amount" not in found:
         return doubtful + table.unread(r"\d|^vadesi ge")
     is_bare = compact(table.heading("amount")).removesuffix("tl") == "tutar"
@@ -363,7 +272,7 @@ def _remaining(row: Row) -> int | None:
     """What the row says is open. Its own figure wins over the amount less what was collected."""
     amount, paid, remaining, credit = map(row.amount, ("amount", "paid", "remaining", "credit"))
     if row.table.columns.keys().isdisjoint(("remaining", "amount")):
-        return sum(row.amount(band.key) or 0 for band in _BANDS.values()) or None
+        return sum(row.amount(band.key) or 0 for band in BANDS.values()) or None
     derived = None if amount is None else amount - abs(paid or 0)
     if credit:
         return (remaining or 0) - abs(credit)
@@ -395,7 +304,7 @@ def _by_band(row: Row, record: BalanceRecord) -> list[BalanceRecord]:
     """Split a bare balance by the sheet's own aging columns."""
     if record.number or record.due_date or record.issue_date:
         return [record]
-    parts = {days: part for days, band in _BANDS.items() if (part := row.amount(band.key))}
+    parts = {days: part for days, band in BANDS.items() if (part := row.amount(band.key))}
     if sum(parts.values()) == record.remaining:
         return [replace(record, days_late=days, remaining=part) for days, part in parts.items()]
     if parts:

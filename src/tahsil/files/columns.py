@@ -9,7 +9,7 @@ from tahsil.core.tax_ids import clean_tax_id
 from tahsil.core.text import fold
 from tahsil.files.layouts import Column
 from tahsil.files.records import Party
-from tahsil.files.tables import Row
+from tahsil.files.rows import Row
 
 NAME_LENGTH_MAX = 200
 CODE_LENGTH_MAX = 40

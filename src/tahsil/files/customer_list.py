@@ -7,8 +7,8 @@ from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import CustomerRecord
+from tahsil.files.rows import Row
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row
 from tahsil.files.totals import is_labelled_total
 
 LAYOUT = Layout(

@@ -29,8 +29,8 @@ class Filler:
 
     def has(self, index: int, cells: list[Cell]) -> bool:
         is_first = index == self._header.index + 1
-        for cell in () if is_first else reversed(cells):
-            # Nearly every row has a date or an amount that no title has.
+        # Nearly every row has a date or an amount that no title has.
+        for cell in reversed(cells):
             if _is_amount_or_day(cell) and cell not in self._above:
                 return False
         texts = _filled(cells)

@@ -9,9 +9,9 @@ from tahsil.core.money import format_number
 from tahsil.core.text import compact
 from tahsil.files.layouts import HEADER_ROW_MAX, Layout, find_header, signature
 from tahsil.files.reading import Place, Reading, Shape
+from tahsil.files.rows import Table
 from tahsil.files.sheets import Cell, Sheet, cell_text, column_letter, is_sheet, read_sheets
 from tahsil.files.sources import Source
-from tahsil.files.tables import Table
 
 _SAMPLE_ROWS = 5
 

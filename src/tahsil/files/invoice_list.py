@@ -14,8 +14,8 @@ from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
 from tahsil.files.records import InvoiceRecord, VatShare
+from tahsil.files.rows import Row, Table
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row, Table
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
 # Today's rates, then those before July 2023.

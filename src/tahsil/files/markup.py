@@ -26,7 +26,7 @@ def parse_xml(source: Source) -> Element:
     except etree.XMLSyntaxError as error:
         if b"<!ENTITY" in source.data:
             raise _declares_entities(source) from None
-        if error.code in _ENCODING_FAULTS:
+        if error.code in _ENCODING_FAULTS:  # type: ignore[attr-defined]
             message = _(
                 "{file} is not in the encoding that it declares (line {line}), as happens when "
                 "an editor saves it. Download it again.",

@@ -13,8 +13,8 @@ from tahsil.files.finding import columns_found, find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Place, Reading
 from tahsil.files.records import Party
+from tahsil.files.rows import Row
 from tahsil.files.sources import Source
-from tahsil.files.tables import Row
 from tahsil.files.totals import ControlTotals, is_labelled_total
 
 LAYOUT = Layout(

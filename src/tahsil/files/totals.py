@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tahsil.core.i18n import _
 from tahsil.core.money import format_amount
 from tahsil.core.text import fold
-from tahsil.files.tables import Row
+from tahsil.files.rows import Row
 
 _WORD = r"(?:(?:ara|genel)?toplam(?:i|lar|lari)?|(?:sub)?totals?|yekun)"
 _FILLER = (

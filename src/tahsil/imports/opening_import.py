@@ -14,7 +14,8 @@ from tahsil.core.spelling import parse_day
 from tahsil.core.text import compact
 from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Tx
-from tahsil.files.aging_sheet import LAYOUT, read_aging_sheet
+from tahsil.files.aging_columns import LAYOUT
+from tahsil.files.aging_sheet import read_aging_sheet
 from tahsil.files.finding import columns_found
 from tahsil.files.reading import Place, Reading
 from tahsil.files.records import BalanceRecord, CustomerRecord, Party

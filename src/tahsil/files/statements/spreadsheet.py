@@ -15,10 +15,10 @@ from tahsil.core.text import compact, fold
 from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.reading import Reading
+from tahsil.files.rows import Row, Table
 from tahsil.files.sheets import cell_text
 from tahsil.files.sources import Source
 from tahsil.files.statements.values import Entry, Statement
-from tahsil.files.tables import Row, Table
 
 LAYOUT = Layout(
     (
