@@ -18,12 +18,13 @@ from tahsil.ledger import verify
 from tahsil.people import passwords
 from tahsil.people import service as people
 from tahsil.people.roles import Role
+from tahsil.web.visit import SESSION_COOKIE
 from tests.support.books import Books, add_company
 from tests.support.web import Web, server_process
 
 ROUNDS = 100  # of honest work, on each engine
 CONNECTIONS = 20  # for each kind of request
-SECONDS_MAX = 10  # for an honest answer
+SECONDS_MAX = 20  # for an honest answer: as long as Tahsil itself waits for a provider
 EMAIL, PASSWORD = "sahip@example.com", "uzun bir parola"
 
 
@@ -87,6 +88,7 @@ class Firm:
         yield _request("GET", "/confirm/" + "x" * 43), own
         yield _request("GET", "/sign-in"), other
         yield _request("GET", "/no-such-page", {"Accept": "text/html"}), own
+        yield _request("GET", "/customers", {"Cookie": f"{SESSION_COOKIE}=guess"}), own
 
     def expect(self, what, succeeds):
         started = time.monotonic()
@@ -110,7 +112,7 @@ class Firm:
             f"{provider.name}'s notification",
             lambda: self.provider.post(path, headers=news.headers, content=news.body).is_success,
         )
-        if number % 10 == 1:
+        if number % 10 < 2:
             self.expect("signing in", self.signs_in)
 
 

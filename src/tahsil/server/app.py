@@ -44,9 +44,10 @@ def _on_error(request: AnyRequest, error: Exception) -> Response[Any]:
     return problems.problem(error)
 
 
-def _may_be_a_flood(status: int, path: str) -> bool:
-    is_notification = path.startswith(("/webhooks/", "/hooks/"))
-    return status == 429 or (is_notification and status < 500 and status != 409)
+def _may_be_a_flood(status: int, scope: Any) -> bool:
+    if scope["path"].startswith(("/webhooks/", "/hooks/")):
+        return status < 500 and status != 409
+    return status == 429 or (status == 404 and "route_handler" not in scope)
 
 
 @cache
@@ -87,7 +88,7 @@ class Application:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, own = message["status"], list(message["headers"])
-                if status >= 400 and _may_be_a_flood(status, scope["path"]):
+                if status >= 400 and _may_be_a_flood(status, scope):
                     await self.services.public_limits.hold_back(scope["client"][0])
                 named = {name for name, _value in own}
                 usual = headers.OVER_HTTPS if scope["scheme"] == "https" else headers.DEFAULTS
