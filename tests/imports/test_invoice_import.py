@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 
 from tahsil.core.errors import Refusal
+from tahsil.customers import service as customers
 from tahsil.files.reading import BadFile
 from tahsil.imports import history, listed
 from tahsil.invoices import service as invoices
@@ -181,3 +182,21 @@ def test_printable_copies_in_a_zip_are_passed_over_and_other_strays_are_named(bo
     outcome = import_file(books, "invoices", zipped(packed))
     left_out = [warning for warning in outcome.warnings if "another kind" in warning]
     assert (outcome.imported, len(left_out)) == (1, 1) and "b.pdf" in left_out[0]
+
+
+def test_a_customer_whom_an_e_fatura_adds_gets_its_address_and_tax_office(books):
+    def invoice(number, city):
+        details = (
+            "<a:PostalAddress><b:Room>3</b:Room><b:StreetName>Gazi Blv.</b:StreetName>"
+            "<b:BuildingNumber>12</b:BuildingNumber><b:CitySubdivisionName>-"
+            f"</b:CitySubdivisionName><b:CityName>{city}</b:CityName></a:PostalAddress>"
+            "<a:PartyTaxScheme><a:TaxScheme><b:Name>Kordon</b:Name></a:TaxScheme></a:PartyTaxScheme>"
+        )
+        end = b"</a:Party></a:AccountingCustomerParty>"
+        return ubl(number).replace(end, details.encode() + end)
+
+    import_file(books, "invoices", invoice("S1", "İzmir"))
+    import_file(books, "invoices", invoice("S2", "Uşak"))
+    customer = books.ask(customers.get, books.ask(invoices.by_number, "S2").customer_id)
+    assert (customer.address, customer.district) == ("Gazi Blv. No: 12/3", "")
+    assert (customer.city, customer.tax_office) == ("İzmir", "Kordon")

@@ -77,6 +77,8 @@ class InvoiceRecord:
     original_number: str = ""
     # Only an e-invoice names both sides. A list is taken to be the company's own.
     seller: Party | None = None
+    # Of the side that would be our customer, as columns of `customers`.
+    customer_details: dict[str, str] | None = None
     lines: tuple[LineRecord, ...] = ()
     note: str = ""
 

@@ -68,6 +68,26 @@ def _party(party: Element | None) -> Party:
     return Party("", name[:NAME_LENGTH_MAX], clean_tax_id(tax_id))
 
 
+def _details(party: Element | None) -> dict[str, str]:
+    postal = None if party is None else party.find("a:PostalAddress", _PREFIXES)
+    written = {} if postal is None else {e.tag: cell_text(e.text or "") for e in postal}
+
+    def part(name: str) -> str:
+        text = written.get(f"{{{_PREFIXES['b']}}}{name}", "")
+        # Programs fill a required element with a dash or a dot.
+        return text if text.strip("-. ") else ""
+
+    door = "/".join(filter(None, (part("BuildingNumber"), part("Room"))))
+    street = part("District"), part("StreetName"), part("BuildingName"), door and f"No: {door}"
+    details = {
+        "address": " ".join(filter(None, street)),
+        "district": part("CitySubdivisionName"),
+        "city": part("CityName"),
+        "tax_office": _text(party, "a:PartyTaxScheme/a:TaxScheme/b:Name"),
+    }
+    return {name: text[:WORDING_LENGTH_MAX] for name, text in details.items() if text}
+
+
 class _Invoice:
     def __init__(self, root: Element, file: str, reading: Reading) -> None:
         self.root, self.file, self.reading = root, file, reading
@@ -78,9 +98,12 @@ class _Invoice:
         if not compact(number) or len(number) > CODE_LENGTH_MAX:
             self._error(root, "b:ID", _("“{text}” is not an invoice number.", text=number[:60]))
         is_export = _text(root, "b:ProfileID") in _EXPORT_PROFILES
-        buyer = _party(root.find("a:BuyerCustomerParty/a:Party", _PREFIXES) if is_export else None)
-        if not any(buyer):
-            buyer = _party(root.find("a:AccountingCustomerParty/a:Party", _PREFIXES))
+        is_return = "IADE" in _text(root, "b:InvoiceTypeCode")
+        selling = root.find("a:AccountingSupplierParty/a:Party", _PREFIXES)
+        buying = root.find("a:BuyerCustomerParty/a:Party", _PREFIXES) if is_export else None
+        if not any(buyer := _party(buying)):
+            buying = root.find("a:AccountingCustomerParty/a:Party", _PREFIXES)
+            buyer = _party(buying)
         if not any(buyer):
             self._error(root, "a:AccountingCustomerParty", _("The invoice lacks this element."))
         issue_date, currency = self._day("b:IssueDate", required=True), self._currency()
@@ -92,7 +115,8 @@ class _Invoice:
             place=Place(self.file),
             number=number,
             buyer=buyer,
-            seller=_party(root.find("a:AccountingSupplierParty/a:Party", _PREFIXES)),
+            seller=_party(selling),
+            customer_details=_details(selling if is_return else buying),
             issue_date=issue_date or date.min,
             due_date=self._due_date(),
             currency=currency,
@@ -100,7 +124,7 @@ class _Invoice:
             payable=payable,
             shares=self._shares(),
             withheld=self._withheld(),
-            is_return="IADE" in _text(root, "b:InvoiceTypeCode"),
+            is_return=is_return,
             is_export=is_export,
             ettn=_text(root, "b:UUID").lower(),
             original_number=_text(root, "a:BillingReference/a:InvoiceDocumentReference/b:ID"),

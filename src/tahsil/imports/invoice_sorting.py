@@ -60,6 +60,9 @@ class Sorter:
         self.originals = {compact(r.original_number): None for _key, r in keyed if r.is_return}
         posting = (r for _key, r in keyed if not (r.cancelled or self._is_earlier(r)))
         self.found = self.importer.customers.recognise((r.buyer, r.place) for r in posting)
+        for _key, record in keyed:
+            if record.customer_details and (known := self.found.get(record.buyer)) and known.is_new:
+                known.changes |= record.customer_details
         for start in range(0, len(keyed), _BATCH):
             self._sort_batch(keyed[start : start + _BATCH])
         self.tally.report(self.outcome, self.reading, self.company.term_days, self.opening_day)
