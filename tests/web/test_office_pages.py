@@ -6,6 +6,7 @@ from io import BytesIO
 import openpyxl
 import pytest
 
+from tahsil.adjustments import doubtful
 from tahsil.customers import contacts
 from tahsil.invoices import drafts, legal
 from tahsil.invoices import service as invoices
@@ -184,6 +185,13 @@ def test_an_invoice_is_postponed_written_off_recovered_and_rounded(books, manage
     manager.submit(here, f"/customers/{customer}/apply-credit")
     manager.submit(here, f"/payments/{invoice}/round-off")
     assert books.accounts() == {"102": 75_000, "600": -100_037, "649": -15_000, "659": 40_037}
+
+
+def test_rounding_off_is_not_offered_for_a_doubtful_debt(books, manager, customer):
+    invoice, form = books.invoice(customer, 37), "//form[contains(@action, 'round-off')]"
+    assert manager.page(f"/invoices/{invoice}").xpath(form)
+    books.do(doubtful.move, [invoice], doubtful.Grounds("Dava"))
+    assert not manager.page(f"/invoices/{invoice}").xpath(form)
 
 
 def test_a_return_starts_from_its_invoice_and_a_copy_from_its_lines(books, manager, customer):
