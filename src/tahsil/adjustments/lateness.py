@@ -55,9 +55,8 @@ class Proposal:
 
 def _late_items(*, of_some: bool) -> Any:
     since = bindparam("since", type_=Date)
-    debts = select(items.c.id).where(
-        mine(items), items.c.role == "receivable", items.c.due_on < bindparam("through")
-    )
+    is_debt = and_(items.c.role == "receivable", items.c.due_on < bindparam("through"))
+    debts = select(items.c.id).where(mine(items), is_debt)
     is_open = items.c.settled_on.is_(None)
     was_paid_late = and_(items.c.settled_on >= since, items.c.settled_on > items.c.due_on)
     paying, source = lines.alias("paying"), items.alias("cheque_item")
@@ -70,8 +69,9 @@ def _late_items(*, of_some: bool) -> Any:
     )
     if of_some:
         has_one = exists().where(*by_late_cheque, cheques.c.maturity >= since).correlate(items)
-        theirs = debts.where(among(items.c.customer_id, "records"))
-        return theirs.where(row_by_row(or_(is_open, was_paid_late, has_one))).subquery()
+        theirs = select(items.c.id).where(mine(items), among(items.c.customer_id, "records"))
+        is_late = and_(is_debt, or_(is_open, was_paid_late, has_one))
+        return theirs.where(row_by_row(is_late)).subquery()
     # As lists, or SQLite would start from every line of the journal.
     maturing = select(cheques.c.id).where(mine(cheques), cheques.c.maturity >= since)
     credit = items.alias("credit")

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import cache
 
 import msgspec
-from sqlalchemy import bindparam, exists, func, select
+from sqlalchemy import bindparam, func, select
 
 from tahsil import config
 from tahsil.adjustments.entry import checked_note
@@ -20,7 +20,7 @@ from tahsil.core.money import require_positive
 from tahsil.customers import service as customers
 from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers as customer_table
-from tahsil.db.functions import among
+from tahsil.db.functions import among, row_by_row
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -52,17 +52,10 @@ _every = select(*(column for column in letters.c if column.name != "statements")
 _OF_CUSTOMER = Query(
     _every.where(letters.c.customer_id == bindparam("id"), letters.c.state != WITHDRAWN)
 )
-_later = letters.alias("later")
-_is_superseded = exists().where(
-    mine(_later),
-    _later.c.customer_id == letters.c.customer_id,
-    _later.c.as_of == letters.c.as_of,
-    _later.c.state != WITHDRAWN,
-    _later.c.id > letters.c.id,
-)
+_latest = _standing.with_only_columns(func.max(letters.c.id)).order_by(None)
 _LATEST_BY_STATE = Query(
     _standing.with_only_columns(letters.c.state, func.count())
-    .where(~_is_superseded)
+    .where(row_by_row(letters.c.id.in_(_latest.group_by(letters.c.customer_id).correlate(None))))
     .group_by(letters.c.state)
     .order_by(None)
 )
