@@ -4,6 +4,8 @@ import pytest
 
 from tahsil.adjustments import late_charges, late_rates, lateness, merging, transfers
 from tahsil.adjustments.late_charges import Seen
+from tahsil.cheques import receiving
+from tahsil.cheques.details import Details
 from tahsil.core.errors import Conflict
 from tahsil.customers.tables import customers
 from tahsil.db.transaction import Tx
@@ -124,3 +126,13 @@ def test_two_customers_who_share_an_invoice_are_each_charged_once(books, ege):
 
     assert slices(books, customer_id=buca) == [(1_000_000, 91)]
     assert slices(books, customer_id=foca) == [(2_000_000, 46)]
+
+
+def test_a_cheque_handed_on_by_a_virman_of_credit_pays_the_other_at_its_maturity(books):
+    ege, buca = books.customer("Ege"), books.customer("Buca")
+    books.do(late_rates.set_rate, day("2026-01-01"), Decimal(43))
+    books.invoice(buca, 1_000_000, on="2026-09-01", due="2026-10-01")
+    paper = Details("1", 1_000_000, day("2026-12-10"))
+    books.do(receiving.receive, receiving.Handover(ege, day("2026-09-20")), [paper])
+    books.do(transfers.move_credit, transfers.Part(ege, 1_000_000, day("2026-09-21")), buca)
+    assert slices(books, since=day("2026-12-01"), customer_id=buca) == [(1_000_000, 70)]

@@ -230,7 +230,7 @@ def test_a_debt_due_in_a_bayram_is_not_called_late_on_its_last_day(books, clock)
 def test_a_customer_who_cannot_be_reached_is_shown_and_phoned(books):
     silent = debtor(books, gets_email=False, phone="0232 111 22 33")
     books.invoice(silent, 5_000_00, due="2027-01-14")
-    assert [row.id for row in books.ask(lambda tx: list(attention.unreachable(tx)))] == [silent]
+    assert [row.id for row in books.ask(attention.unreachable)] == [silent]
     switch_on(books)
     live_until(books, "2027-01-11 12:00")
     assert (sent(books), call_reasons(books)) == ([], ["unreachable"])

@@ -10,15 +10,16 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import Date, and_, bindparam, case, exists, or_, select, union
+from sqlalchemy import Date, and_, bindparam, case, or_, select, union
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.interest import DatedRate, Slice, slices
 from tahsil.adjustments.late_rates import Schedule
-from tahsil.adjustments.tables import late_charge_parts, late_charges
+from tahsil.adjustments.tables import late_charge_parts, late_charges, transfers
 from tahsil.cheques.tables import cheques
 from tahsil.core.calendar import moved_due_date
 from tahsil.core.days import FIRST_DAY, ONE_DAY
+from tahsil.customers import batches
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, row_by_row
 from tahsil.db.query import Query, Row
@@ -32,6 +33,7 @@ from tahsil.ledger.tables import entries, items, lines
 
 _MONEY = (ledger_kinds.PAYMENT, ledger_kinds.ADVANCE)
 _ITEMS_AT_ONCE = 2000
+_ARE_RECORDS = among(customers.c.id, "records")
 
 
 class LateSlice(msgspec.Struct, frozen=True, gc=False):
@@ -56,30 +58,39 @@ class Proposal:
 def _late_items(*, of_some: bool) -> Any:
     since = bindparam("since", type_=Date)
     is_debt = and_(items.c.role == "receivable", items.c.due_on < bindparam("through"))
-    debts = select(items.c.id).where(mine(items), is_debt)
     is_open = items.c.settled_on.is_(None)
     was_paid_late = and_(items.c.settled_on >= since, items.c.settled_on > items.c.due_on)
-    paying, source = lines.alias("paying"), items.alias("cheque_item")
-    by_late_cheque = (
-        mine(cheques, source, paying),
-        paying.c.item_id == items.c.id,
-        paying.c.source_id == source.c.id,
-        source.c.document_id == cheques.c.id,
-        cheques.c.maturity > items.c.due_on,
-    )
-    if of_some:
-        has_one = exists().where(*by_late_cheque, cheques.c.maturity >= since).correlate(items)
-        theirs = select(items.c.id).where(mine(items), among(items.c.customer_id, "records"))
-        is_late = and_(is_debt, or_(is_open, was_paid_late, has_one))
-        return theirs.where(row_by_row(is_late)).subquery()
-    # As lists, or SQLite would start from every line of the journal.
+    ids = select(items.c.id).where(mine(items))
     maturing = select(cheques.c.id).where(mine(cheques), cheques.c.maturity >= since)
-    credit = items.alias("credit")
+    if of_some:
+        is_theirs = among(items.c.customer_id, "records")
+        unpaid = [ids.where(is_theirs, row_by_row(is_debt & (is_open | was_paid_late)))]
+        is_debt = row_by_row(is_debt & is_theirs)
+        # Another customer's cheque reaches their debts only through a virman of credit.
+        givers = select(transfers.c.customer_id).where(mine(transfers), transfers.c.moves_credit)
+        owners = givers.union(select(customers.c.id).where(mine(customers), _ARE_RECORDS))
+        maturing = select(cheques.c.id).where(
+            mine(cheques),
+            cheques.c.customer_id.in_(owners),
+            row_by_row(cheques.c.maturity >= since),
+        )
+    else:
+        unpaid = [ids.where(is_debt, is_open), ids.where(is_debt, was_paid_late)]
+    paying, source, credit = lines.alias("paying"), items.alias("paid_with"), items.alias("credit")
+    # As lists, or SQLite would start from every line of the journal.
     credits = select(credit.c.id).where(
         mine(credit), credit.c.document_id.in_(maturing.correlate(None))
     )
-    by_cheque = debts.where(*by_late_cheque, paying.c.source_id.in_(credits))
-    return union(debts.where(is_open), debts.where(was_paid_late), by_cheque).subquery()
+    by_late_cheque = ids.where(
+        is_debt,
+        mine(cheques, source, paying),
+        paying.c.source_id.in_(credits),
+        paying.c.source_id == source.c.id,
+        paying.c.item_id == items.c.id,
+        source.c.document_id == cheques.c.id,
+        cheques.c.maturity > items.c.due_on,
+    )
+    return union(*unpaid, by_late_cheque).subquery()
 
 
 def _history(*, of_some: bool) -> Query:
@@ -146,10 +157,22 @@ def proposals_to(
     """Those of the customers who have any, in their order, worked out as they are asked for."""
     schedule = Schedule(tx)
     for batch in customer_batches if schedule else ():
-        found = defaultdict(list)
-        for each in _proposals(tx, schedule, through, since, [customer.id for customer in batch]):
-            found[each.customer_id].append(each)
-        yield from ((customer, found[customer.id]) for customer in batch if customer.id in found)
+        found = _proposals(tx, schedule, through, since, [customer.id for customer in batch])
+        yield from _by_customer(batch, found)
+
+
+def proposals_to_all(tx: Tx, through: date, since: date) -> Iterator[tuple[Row, list[Proposal]]]:
+    """By name. One pass over the book is quicker than asking for every customer in turn."""
+    found = proposals(tx, through, since)
+    debtors = batches.by_id(tx, [each.customer_id for each in found]).values()
+    return _by_customer(sorted(debtors, key=attrgetter("sort_key", "id")), found)
+
+
+def _by_customer(debtors: list[Row], found: list[Proposal]) -> Iterator[tuple[Row, list[Proposal]]]:
+    own = defaultdict(list)
+    for each in found:
+        own[each.customer_id].append(each)
+    return ((debtor, own[debtor.id]) for debtor in debtors if debtor.id in own)
 
 
 def _proposals(

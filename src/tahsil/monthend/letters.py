@@ -41,10 +41,8 @@ LINK_LIFETIME = timedelta(days=180)
 LINES_MAX = 10_000
 _PURPOSE = "letter"
 
-_standing = (
-    select(*letters.c["id", "customer_id", "state"])
-    .where(mine(letters), letters.c.as_of == bindparam("day"), letters.c.state != WITHDRAWN)
-    .order_by(letters.c.id)
+_standing = select(*letters.c["id", "customer_id", "state"]).where(
+    mine(letters), letters.c.as_of == bindparam("day"), letters.c.state != WITHDRAWN
 )
 _every = select(*(column for column in letters.c if column.name != "statements"), *NAMES).where(
     mine(letters, customer_table), customer_table.c.id == letters.c.customer_id
@@ -52,12 +50,11 @@ _every = select(*(column for column in letters.c if column.name != "statements")
 _OF_CUSTOMER = Query(
     _every.where(letters.c.customer_id == bindparam("id"), letters.c.state != WITHDRAWN)
 )
-_latest = _standing.with_only_columns(func.max(letters.c.id)).order_by(None)
+_latest = _standing.with_only_columns(func.max(letters.c.id))
 _LATEST_BY_STATE = Query(
     _standing.with_only_columns(letters.c.state, func.count())
     .where(row_by_row(letters.c.id.in_(_latest.group_by(letters.c.customer_id).correlate(None))))
     .group_by(letters.c.state)
-    .order_by(None)
 )
 _STANDING = Query(_standing)
 _STANDING_OF = Query(_standing.where(letters.c.customer_id == bindparam("customer_id")))
@@ -116,7 +113,7 @@ def of_customer(tx: Tx, customer_id: int) -> list[Row]:
 def standing_on(tx: Tx, as_of: date, customer_id: int | None = None) -> list[Row]:
     """The `id`, `customer_id` and `state` of that day's letters, oldest first."""
     query = _STANDING if customer_id is None else _STANDING_OF
-    return tx.all(query, day=as_of, customer_id=customer_id)
+    return sorted(tx.all(query, day=as_of, customer_id=customer_id))
 
 
 def period_through(tx: Tx, as_of: date, first: date | None = None) -> Period:

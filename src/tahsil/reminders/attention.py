@@ -1,14 +1,11 @@
 """Debts that reminders will never collect unless a person does something."""
 
-from collections.abc import Iterator
-
 from sqlalchemy import and_, bindparam, select
 
 from tahsil.core.errors import Conflict
 from tahsil.core.i18n import _
 from tahsil.customers import batches
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -39,26 +36,24 @@ REMAINDERS = Pages(
     due_on=items.c.due_on,
     amount=_amount,
 )
-_IN_DEBT = Query(
-    select(items.c.customer_id).where(*_is_open_debt, among(items.c.customer_id, "ids")).distinct()
-)
+_IN_DEBT = Query(select(items.c.customer_id).where(*_is_open_debt).distinct())
 
 
-def unreachable(tx: Tx) -> Iterator[Row]:
+def unreachable(tx: Tx) -> list[Row]:
     """Customers in debt for whom some step of their sequence has no way to send, by name."""
     usable = accounts.set_up(tx) or accounts.KINDS
     unlike_steps = {
         id: {step.channels: step for step in sequence.steps}.values()
         for id, sequence in sequences.every(tx).items()
     }
-    for batch in batches.in_name_order(tx):
-        debtors = [id for (id,) in tx.all(_IN_DEBT, ids=[customer.id for customer in batch])]
-        followed = sequences.followed_by_each(tx, debtors)
-        people = batches.contacts_of(tx, followed)
-        for customer in batch:
-            steps = unlike_steps[followed[customer.id]] if customer.id in followed else ()
-            if not all(plans.route(step, people[customer.id], usable) for step in steps):
-                yield customer
+    followed = sequences.followed_by_each(tx, [id for (id,) in tx.all(_IN_DEBT)])
+    people = batches.contacts_of(tx, followed)
+    ids = [
+        id
+        for id, sequence_id in followed.items()
+        if not all(plans.route(step, people[id], usable) for step in unlike_steps[sequence_id])
+    ]
+    return sorted(batches.by_id(tx, ids).values(), key=lambda customer: customer.sort_key)
 
 
 def write_off_remainder(tx: Tx, invoice_id: int) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlalchemy import and_, bindparam, case, select
 
-from tahsil.db.functions import among, total
+from tahsil.db.functions import among, count_up_to, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -29,6 +29,23 @@ _OWING = Query(
     )
     .group_by(items.c.customer_id)
 )
+MANY_DEBTS = 200
+_DEBT_COUNT = Query(
+    count_up_to(
+        select(items.c.id).where(
+            mine(items),
+            items.c.settled_on.is_(None),
+            items.c.customer_id == bindparam("id"),
+            _is_debt,
+        ),
+        MANY_DEBTS,
+    )
+)
+
+
+def has_many_debts(tx: Tx, customer_id: int) -> bool:
+    """Too many to plan for on the way to drawing another page."""
+    return bool(tx.scalar(_DEBT_COUNT, id=customer_id) == MANY_DEBTS)
 
 
 def of(tx: Tx, customer_ids: Iterable[int], day: date | None = None) -> dict[int, Row]:

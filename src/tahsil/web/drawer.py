@@ -67,6 +67,12 @@ def paged(
     )
 
 
+def works_out_whole(visit: Visit) -> bool:
+    return "whole" in visit.query or not batches.are_more_than(
+        visit.tx, CUSTOMERS_WORKED_OUT_AT_ONCE
+    )
+
+
 def costly_listing(
     visit: Visit,
     title: str,
@@ -74,22 +80,21 @@ def costly_listing(
     rows: Callable[[], Iterator[Any]],
     *,
     totals: Callable[[list[Any]], Totals] | None = None,
-    sort: str = "",
-    name: str = "listing",
+    sort: str,
 ) -> Listing:
     """A list that is worked out customer by customer.
 
     With many customers only the page shown is, in the order of `rows` and without totals, until
     the person takes up `ui.whole_list_offer`.
     """
-    if "whole" in visit.query or not batches.are_more_than(visit.tx, CUSTOMERS_WORKED_OUT_AT_ONCE):
+    if works_out_whole(visit):
         found = list(rows())
-        return Listing(title, columns, found, totals=totals and totals(found), sort=sort, name=name)
+        return Listing(title, columns, found, totals=totals and totals(found), sort=sort)
 
     def read(_order: str, _descending: bool, skip: int, most: int | None) -> Iterator[Any]:
         return islice(rows(), skip, most and skip + most)
 
-    return Listing(title, [replace(each, sortable=False) for each in columns], read, name=name)
+    return Listing(title, [replace(each, sortable=False) for each in columns], read)
 
 
 def by_currency(rows: Iterable[Any], name: str) -> Counter[str]:

@@ -30,6 +30,7 @@ from tahsil.web.drawer import (
     paged,
     searched_customers,
     vat_options,
+    works_out_whole,
 )
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -121,8 +122,13 @@ def _decisions(visit: Visit) -> Listing:
 
 def _proposed(visit: Visit, since: date, through: date) -> Iterator[Proposed]:
     tx, named = visit.tx, searched_customers(visit)
-    chosen = batches.in_name_order(tx) if named is None else batches.in_order_of(tx, named)
-    for customer, proposals in lateness.proposals_to(tx, through, since, chosen):
+    if named is not None:
+        found = lateness.proposals_to(tx, through, since, batches.in_order_of(tx, named))
+    elif works_out_whole(visit):
+        found = lateness.proposals_to_all(tx, through, since)
+    else:
+        found = lateness.proposals_to(tx, through, since, batches.in_name_order(tx))
+    for customer, proposals in found:
         for each in proposals:
             invoices = len({late.invoice_id for late in each.slices})
             yield Proposed(customer.id, customer.name, each.currency, invoices, each.interest)

@@ -19,6 +19,7 @@ from tahsil.reminders import (
     bank_news,
     calls,
     disputes,
+    owing,
     pauses,
     plans,
     policy,
@@ -150,11 +151,13 @@ def payers_panel(visit: Visit, link: links.Link) -> View:
 def customer_panel(visit: Visit, customer: Row) -> View:
     tx, id = visit.tx, customer.id
     is_on, promise = policy.current(tx).is_on, promises.open_of(tx, id)
+    is_put_off = is_on and owing.has_many_debts(tx, id)
     return View(
         "reminders/customer_panel.html",
         customer=customer,
         is_on=is_on,
-        next=plans.next_of(tx, customer) if is_on else None,
+        next=plans.next_of(tx, customer) if is_on and not is_put_off else None,
+        is_put_off=is_put_off,
         channels=plans.CHANNELS,
         sequences={each.id: each.name for each in sequences.every(tx).values()},
         sequence_id=sequences.followed_by(tx, id),

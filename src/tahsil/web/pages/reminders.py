@@ -15,7 +15,7 @@ from tahsil.people.roles import Permission
 from tahsil.reminders import attention, bank_news, calls, holds, plans, policy, tasks
 from tahsil.reminders.sequences import step_label
 from tahsil.web import slots
-from tahsil.web.drawer import costly_listing, paged
+from tahsil.web.drawer import costly_listing
 from tahsil.web.forms import Amount
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -150,7 +150,10 @@ def upcoming(visit: Visit) -> View:
 
 @page("/reminders/upcoming/{id:int}", Permission.READ)
 def upcoming_message(visit: Visit, id: int) -> View:
-    customer, day = customers.get(visit.tx, id), visit.filters(Day).day or plans.next_day(visit.tx)
+    customer, day = customers.get(visit.tx, id), visit.filters(Day).day
+    if day is None:
+        coming = plans.next_of(visit.tx, customer)
+        day = coming.reminder.day if coming else plans.next_day(visit.tx)
     planned = plans.of_customer(visit.tx, customer, day, day)
     drafts = [plans.draft_of(visit.tx, each) for each in planned]
     return View("reminders/upcoming_message.html", customer=customer, day=day, drafts=drafts)
@@ -196,17 +199,16 @@ def needs_attention(visit: Visit) -> View:
         Column("amount", N_("report|Open"), Kind.AMOUNT, sortable=True),
         Column("actions", "", custom=True),
     ]
-    small = {"today": tx.today, "minimum": policy.current(tx).minimum}
+    small = partial(
+        attention.REMAINDERS.read, tx, today=tx.today, minimum=policy.current(tx).minimum
+    )
     held = holds.after(tx, visit.filters(Holds).after, _HOLDS_SHOWN + 1)
     return reminders_view(
         visit,
         "reminders/attention.html",
-        unreachable=costly_listing(
-            visit, _("Cannot be reached"), [name], partial(attention.unreachable, tx), name="out"
-        ),
-        remainders=paged(
-            visit, _("Small remainders"), remainders, attention.REMAINDERS, small, sort="due_on"
-        ),
+        unreachable=Listing(_("Cannot be reached"), [name], attention.unreachable(tx), name="out"),
+        # Uncounted, since finding them is a pass over all that is due.
+        remainders=Listing(_("Small remainders"), remainders, small, sort="due_on", name="small"),
         holds=held[:_HOLDS_SHOWN],
         more_holds=len(held) > _HOLDS_SHOWN and visit.url(after=held[_HOLDS_SHOWN - 1].id),
     )
