@@ -46,6 +46,7 @@ def test_the_plan_is_each_customers_own_by_day_and_then_by_name(books, debtors):
         assert [customer.name.split()[0] for customer in by_name] == IN_ORDER
         assert len({each.at for each in own}) == 5
         assert plans.between(tx, *days) == sorted(own, key=lambda each: each.at)
+        assert list(plans.as_needed(tx, *days)) == plans.between(tx, *days)
 
 
 def test_reminders_are_switched_on_only_from_the_whole_list(web, debtors):

@@ -28,6 +28,11 @@ _NEXT = Query(
     .order_by(*_place)
     .limit(bindparam("most"))
 )
+_NEXT_STORED = Query(
+    _names.where(customers.c.merged_into_id.is_(None), customers.c.id > bindparam("id"))
+    .order_by(customers.c.id)
+    .limit(_BATCH_MAX)
+)
 _BY_ID = Query(_names.where(among(customers.c.id, "ids")))
 _BEYOND = Query(select(customers.c.id).where(mine(customers)).limit(1).offset(bindparam("skip")))
 _CONTACTS = Query(
@@ -43,6 +48,14 @@ def in_name_order(tx: Tx, after_id: int = 0) -> Iterator[list[Row]]:
     while batch := tx.all(_NEXT, sort_key=key, id=after_id, most=most):
         yield batch
         key, after_id, most = batch[-1].sort_key, batch[-1].id, min(most * 2, _BATCH_MAX)
+
+
+def as_stored(tx: Tx) -> Iterator[list[Row]]:
+    """The same customers by id. Their other rows lie in that order, so all are read sooner."""
+    last_id = 0
+    while batch := tx.all(_NEXT_STORED, id=last_id):
+        yield batch
+        last_id = batch[-1].id
 
 
 def in_order_of(tx: Tx, ids: Sequence[int]) -> Iterator[list[Row]]:

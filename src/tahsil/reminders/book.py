@@ -132,14 +132,19 @@ class Book:
         following = hours.calendar(tx).sending_day_from(through + timedelta(1))
         self._horizon = following + timedelta(notice)
 
+    def in_name_order(self) -> Iterator[list[tuple[Row, Account]]]:
+        """Every account with its customer, read a batch at a time."""
+        return map(self._with_accounts, batches.in_name_order(self._tx))
+
+    def as_stored(self) -> Iterator[list[tuple[Row, Account]]]:
+        return map(self._with_accounts, batches.as_stored(self._tx))
+
     def account(self, customer_id: int) -> Account | None:
         return self.accounts([customer_id]).get(customer_id)
 
-    def in_name_order(self) -> Iterator[list[tuple[Row, Account]]]:
-        """Every account with its customer, read a batch at a time."""
-        for batch in batches.in_name_order(self._tx):
-            found = self.accounts([customer.id for customer in batch])
-            yield [(customer, found[customer.id]) for customer in batch if customer.id in found]
+    def _with_accounts(self, batch: list[Row]) -> list[tuple[Row, Account]]:
+        found = self.accounts([customer.id for customer in batch])
+        return [(customer, found[customer.id]) for customer in batch if customer.id in found]
 
     def accounts(self, customer_ids: Collection[int]) -> dict[int, Account]:
         tx = self._tx

@@ -71,17 +71,21 @@ def between(
     tx: Tx, start: date, end: date, *, channels: Collection[str] | None = None
 ) -> list[Planned]:
     """What would go out if reminders were on, statements were fresh and nobody paid."""
-    return list(as_needed(tx, start, end, channels))
+    plan, planned = _Plan(tx, start, end, channels), list[Planned]()
+    for batch in Book(tx, end).as_stored():
+        due = [(who, own) for who, account in batch if (own := list(plan.reminders(account)))]
+        people = batches.contacts_of(tx, [customer.id for customer, _own in due])
+        for customer, own in due:
+            planned += plan.routed(customer, people[customer.id], own)
+    return sorted(planned, key=lambda each: (each.reminder.day, each.customer.sort_key))
 
 
-def as_needed(
-    tx: Tx, start: date, end: date, channels: Collection[str] | None = None
-) -> Iterator[Planned]:
-    """The plan by day and then by name, worked out while it is read.
+def as_needed(tx: Tx, start: date, end: date) -> Iterator[Planned]:
+    """The same as `between`, by day and then by name, but worked out while it is read.
 
     The first day's come as the customers are read, so a page does not wait for the whole book.
     """
-    plan = _Plan(tx, start, end, channels)
+    plan = _Plan(tx, start, end)
     opening, later = plan.calendar.sending_day_from(start), list[Iterable[Planned]]()
     for batch in Book(tx, end).in_name_order():
         begun = [
@@ -95,8 +99,7 @@ def as_needed(
                 yield from plan.routed(customer, people[customer.id], [reminder])
             else:
                 rest = chain([reminder], rest)
-            if opening < end:
-                later.append(plan.routed(customer, people[customer.id], rest))
+            later.append(plan.routed(customer, people[customer.id], rest))
     yield from heapq.merge(*later, key=lambda planned: planned.at)
 
 
@@ -162,7 +165,7 @@ class FirstDay(NamedTuple):
 
 def first_day(tx: Tx, planned: Iterable[Planned] | None = None) -> FirstDay:
     day = next_day(tx)
-    planned = as_needed(tx, day, day) if planned is None else planned
+    planned = between(tx, day, day) if planned is None else planned
     facts = sorted((p.customer.id, p.recipients, p.lira) for p in planned if p.reminder.day == day)
     calls = sum(not recipients for _id, recipients, _lira in facts)
     version = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -20,7 +20,7 @@ def after_restore(tx: Tx, _backed_up_at: datetime) -> None:
     rules = policy.current(tx)
     if not rules.is_on:
         return
-    for batch in Book(tx, tx.today).in_name_order():
+    for batch in Book(tx, tx.today).as_stored():
         for _customer, account in batch:
             reminder = planner.plan_day(account, tx.today, rules.minimum)
             for item_id, step in reminder.reached.items() if reminder else ():

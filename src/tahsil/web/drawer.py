@@ -77,7 +77,7 @@ def costly_listing(
     visit: Visit,
     title: str,
     columns: Sequence[Column],
-    rows: Callable[[], Iterator[Any]],
+    rows: Callable[[], Iterable[Any]],
     *,
     totals: Callable[[list[Any]], Totals] | None = None,
     sort: str,

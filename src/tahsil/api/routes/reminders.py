@@ -115,7 +115,7 @@ def plan(
     end: Annotated[date, QueryParameter(name="to")],
 ) -> Plan:
     """What would go out if reminders were on, statements were fresh and nobody paid."""
-    planned = plans.as_needed(tx, start, end)
+    planned = plans.between(tx, start, end)
     return Plan([msgspec.convert(each.as_json(), Planned) for each in planned])
 
 

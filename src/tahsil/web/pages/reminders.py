@@ -15,7 +15,7 @@ from tahsil.people.roles import Permission
 from tahsil.reminders import attention, bank_news, calls, holds, plans, policy, tasks
 from tahsil.reminders.sequences import step_label
 from tahsil.web import slots
-from tahsil.web.drawer import costly_listing
+from tahsil.web.drawer import costly_listing, works_out_whole
 from tahsil.web.forms import Amount
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -135,9 +135,10 @@ def upcoming(visit: Visit) -> View:
         ),
         Column("lira", N_("reminder|Asked for"), Kind.MONEY, sortable=True, css="wide-only"),
     ]
-    planned = partial(plans.as_needed, tx, *plans.period_shown(tx))
+    is_whole = works_out_whole(visit)
+    planned = partial(plans.between if is_whole else plans.as_needed, tx, *plans.period_shown(tx))
     listing = costly_listing(visit, _("Coming up"), columns, planned, sort="at")
-    is_offered = not policy.current(tx).is_on and not callable(listing.rows)
+    is_offered = is_whole and not policy.current(tx).is_on
     return reminders_view(
         visit,
         "reminders/upcoming.html",
