@@ -9,10 +9,11 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, literal_column, select
+from sqlalchemy import and_, bindparam, func, select
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.entry import new_posting
+from tahsil.adjustments.foreign import FOREIGN_ITEM_IDS
 from tahsil.adjustments.tables import exchange_invoice_parts, exchange_invoices
 from tahsil.adjustments.vat_rates import by_vat_rate, lacks_rate
 from tahsil.companies import audit
@@ -120,15 +121,11 @@ def _differences(*narrowed: Any) -> Query:
     )
 
 
-_sale, _foreign = invoices.alias("sale"), items.alias("foreign_items")
-# A literal, since a partial index does not serve a bound value.
-_foreign_items = select(_foreign.c.id).where(
-    mine(_foreign), _foreign.c.currency != literal_column("'TRY'")
-)
+_sale = invoices.alias("sale")
 _foreign_sales = select(_sale.c.id).where(
     mine(_sale), _sale.c.customer_id == bindparam("customer_id"), _sale.c.currency != LIRA
 )
-_DIFFERENCES = _differences(lines.c.source_id.in_(_foreign_items))
+_DIFFERENCES = _differences(lines.c.source_id.in_(FOREIGN_ITEM_IDS))
 _DIFFERENCES_OF = _differences(items.c.document_id.in_(_foreign_sales))
 RECORDED = Pages(
     select(exchange_invoices, *NAMES).where(

@@ -6,29 +6,27 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from sqlalchemy import Date, bindparam, select, union_all
+from sqlalchemy import Date, bindparam, select
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.entry import new_posting
+from tahsil.adjustments.foreign import FOREIGN_ITEM_IDS, foreign_items
 from tahsil.core.days import ONE_DAY
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
-from tahsil.core.money import LIRA, format_number, to_lira
-from tahsil.db.functions import total
+from tahsil.core.money import format_number, to_lira
+from tahsil.db.functions import row_by_row, total
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger import journal, reversing
 from tahsil.ledger.accounts import Role
-from tahsil.ledger.tables import entries, items, lines
+from tahsil.ledger.tables import entries, lines
 from tahsil.rates import service as rates
 
 _DAY = bindparam("day", type_=Date)
-_foreign = select(items.c.id).where(mine(items), items.c.currency != LIRA)
-_open_then = union_all(
-    _foreign.where(items.c.settled_on.is_(None)),
-    _foreign.where(items.c.settled_on > _DAY, items.c.settled_on <= date.max),
-)
+_settled_on = foreign_items.c.settled_on
+_open_then = FOREIGN_ITEM_IDS.where(row_by_row(_settled_on.is_(None) | (_settled_on > _DAY)))
 _OPEN = Query(
     select(lines.c.customer_id, lines.c.currency, total(lines.c.amount), total(lines.c.lira))
     .where(

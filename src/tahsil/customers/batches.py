@@ -12,7 +12,7 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 # Small at first, since a page may need no more.
-_FIRST_BATCH, _BATCH_MAX = 64, 1024
+_FIRST_BATCH, _BATCH_MAX = 32, 1024
 # For a statement that joins the customer.
 NAMES = customers.c.code.label("customer_code"), customers.c.name.label("customer_name")
 
@@ -42,12 +42,16 @@ _CONTACTS = Query(
 )
 
 
+def _size_after(read: int) -> int:
+    return min(max(read // 4, _FIRST_BATCH), _BATCH_MAX)
+
+
 def in_name_order(tx: Tx, after_id: int = 0) -> Iterator[list[Row]]:
     """Every customer but the merged, with `id`, `code`, `name` and `credit_limit`, as needed."""
-    key, most = tx.get(customers, after_id).sort_key if after_id else "", _FIRST_BATCH
-    while batch := tx.all(_NEXT, sort_key=key, id=after_id, most=most):
+    key, read = tx.get(customers, after_id).sort_key if after_id else "", 0
+    while batch := tx.all(_NEXT, sort_key=key, id=after_id, most=_size_after(read)):
         yield batch
-        key, after_id, most = batch[-1].sort_key, batch[-1].id, min(most * 2, _BATCH_MAX)
+        key, after_id, read = batch[-1].sort_key, batch[-1].id, read + len(batch)
 
 
 def as_stored(tx: Tx) -> Iterator[list[Row]]:
@@ -59,11 +63,11 @@ def as_stored(tx: Tx) -> Iterator[list[Row]]:
 
 
 def in_order_of(tx: Tx, ids: Sequence[int]) -> Iterator[list[Row]]:
-    start, most = 0, _FIRST_BATCH
-    while some := ids[start : start + most]:
+    read = 0
+    while some := ids[read : read + _size_after(read)]:
         found = by_id(tx, some)
         yield [found[id] for id in some]
-        start, most = start + most, min(most * 2, _BATCH_MAX)
+        read += len(some)
 
 
 def by_id(tx: Tx, ids: Iterable[int]) -> dict[int, Row]:
