@@ -12,14 +12,15 @@ pytestmark = pytest.mark.parametrize("engine", ["sqlite"])
 
 FIRM = ("Kordon Kumaş Ltd. Şti.", "3250418772")
 OWNER = {"name": "Nur Ege", "email": "nur@example.com", "password": "uzun bir parola"}
+TO = "finans@example.com"
 AGING = [
     ["30.11.2026 İTİBARİYLE MÜŞTERİ ALACAKLARI"],
     [],
-    ["S.No", "Müşteri", "Fat. No", "Fat. Tarihi", "Vade", "Fatura Tutarı", "Ödenen", "Kalan"],
+    ["S.No", "Müşteri", "Fat. No", "Fat. Tarihi", "Vade", "Tutar", "Ödenen", "Kalan", "Mail"],
     [1, "Yıldız Ltd.Şti.", "KRD2026000000411", "14.09.2026", "14.10.2026", 48000, 20000, 28000],
     [2, None, "KRD2026000000458", "20.10.2026", "19.11.2026", "36.450,50 TL", None, "36.450,50 TL"],
     [None, "Yıldız Toplam", None, None, None, None, None, 64450.5],
-    [3, "ÖZ-IŞIK TEKSTİL A.Ş. ", "KRD2026000000470", "2.11.26", "60 gün", 120000, "-", 120000],
+    [3, "ÖZ-IŞIK TEKSTİL A.Ş. ", "KRD2026000000470", "2.11.26", "60 gün", 120000, "-", 120000, TO],
     [4, "Menderes Ev Tekstili", None, None, None, None, None, -3000],
     [None, "GENEL TOPLAM", None, None, None, None, None, 181450.5],
 ]
@@ -91,8 +92,6 @@ def take_a_card_payment(site, owner, provider):
 def switch_reminders_on(owner, mail):
     server = {name: getattr(mail, name) for name in ("host", "port", "username", "password")}
     send(owner, "/settings/channels", "/settings/channels/email", sender=mail.sender, **server)
-    customer = link_to(owner, "/customers", "ÖZ-IŞIK")
-    send(owner, customer, f"{customer}/contacts", name="Muhasebe", email="finans@example.com")
     send(owner, "/reminders/upcoming", "/reminders/switch-on")
 
 
@@ -112,7 +111,7 @@ def test_from_an_aging_sheet_to_a_closed_month_and_its_backup(
     switch_reminders_on(owner, outside.mail.account)
     run_jobs(database)
     [reminder] = outside.texts
-    assert outside.mail.envelopes == [["finans@example.com"]]
+    assert outside.mail.envelopes == [[TO]]
     assert "KRD2026000000470" in reminder and "₺100.000,00" in reminder
 
     assert " bekliyor" not in owner.text("/month-end")
