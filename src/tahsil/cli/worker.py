@@ -1,5 +1,4 @@
 import asyncio
-import signal
 from contextlib import closing
 
 from tahsil.cli.common import new_app, open_database, warn
@@ -14,13 +13,12 @@ def worker() -> None:
 
     from tahsil.db.writer import Writer
     from tahsil.jobs.worker import Worker
-    from tahsil.server import logs
+    from tahsil.server import logs, process
     from tahsil.upkeep import secret_key
 
     async def work(writer: Writer) -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_args: loop.call_soon_threadsafe(stop.set))
+        stop = asyncio.Event()
+        process.prepare_loop(stop.set)
         structlog.get_logger().info("worker.started")
         await Worker(writer).run(stop)
 

@@ -3,11 +3,9 @@
 import asyncio
 import gc
 import os
-import signal
 import socket
 import sys
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -20,9 +18,10 @@ from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.db.database import Database
 from tahsil.db.writer import Writer
-from tahsil.jobs.worker import JOBS_AT_ONCE, Worker
+from tahsil.jobs.worker import Worker
 from tahsil.server import logs
 from tahsil.server.app import Application
+from tahsil.server.process import prepare_loop
 from tahsil.serving.calls import Services
 
 
@@ -87,11 +86,9 @@ def serve(
     logs.configure()
 
     async def main(writer: Writer) -> None:
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
-        loop.set_default_executor(ThreadPoolExecutor(JOBS_AT_ONCE + 8))
+        stop = asyncio.Event()
         server = http_server(Application(Services(database, writer, is_demo)), host, port)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_args: loop.call_soon_threadsafe(server.stop))
+        prepare_loop(server.stop)
         keep_responsive()
         announce(os.environ["TAHSIL_PUBLIC_URL"])
         working = asyncio.create_task(Worker(writer).run(stop) if with_worker else stop.wait())
