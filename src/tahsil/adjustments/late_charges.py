@@ -117,7 +117,9 @@ def invoice(
 def waive(tx: Tx, seen: Seen) -> int:
     id = _store(tx, _current(tx, seen), None)
     amount = format_money(seen.interest, seen.currency)
-    audit.record(tx, N_("Vade farkı waived"), seen.customer_id, amount=amount, through=seen.through)
+    audit.record(
+        tx, N_("Late charge waived"), seen.customer_id, amount=amount, through=seen.through
+    )
     return id
 
 
@@ -128,7 +130,7 @@ def withdraw_waiver(tx: Tx, id: int) -> None:
         raise Refusal(_("This was invoiced. Cancel the invoice instead."))
     tx.delete(late_charge_parts, charge_id=id)
     tx.delete(late_charges, id=id)
-    audit.record(tx, N_("Vade farkı waiver withdrawn"), charge.customer_id, through=charge.through)
+    audit.record(tx, N_("Late charge waiver withdrawn"), charge.customer_id, through=charge.through)
 
 
 def _current(tx: Tx, seen: Seen) -> Proposal:

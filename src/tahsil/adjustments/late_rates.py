@@ -45,7 +45,7 @@ def remove(tx: Tx, id: int) -> None:
     row = tx.get(late_rates, id)
     tx.delete(late_rates, id=id)
     audit.record(
-        tx, N_("Vade farkı rate removed"), row.agreed_with_id, since=row.since, percent=row.percent
+        tx, N_("Late charge rate removed"), row.agreed_with_id, since=row.since, percent=row.percent
     )
 
 

@@ -14,7 +14,7 @@ def _band(key: str, label: str, *ranges: str) -> Column:
 
 # Each band's balance is dated on the band's first day, so it never looks later than it is.
 BANDS = {
-    0: _band("not_due", N_("column|Not yet due"), "vadesi gelmemiş", "vadesi gelmeyen", "current"),
+    0: _band("not_due", N_("Not yet due"), "vadesi gelmemiş", "vadesi gelmeyen", "current"),
     1: _band(
         "late_1", N_("column|1-30 days late"), "1-30", "0-30", "vadesi geçen", "vadesi geçmiş"
     ),
@@ -72,7 +72,7 @@ LAYOUT = Layout(
         ),
         Column(
             "credit",
-            N_("column|Credit balance"),
+            N_("Credit balance"),
             "alacak bakiyesi,alacak bakiye,bakiye alacak,credit balance,alacak bak",
             "amount",
         ),

@@ -19,7 +19,7 @@ PARTY_KEYS = ("name", "code", "tax_id")
 PARTY_COLUMNS = (
     Column(
         "code",
-        N_("column|Customer code"),
+        N_("Customer code"),
         "cari kodu,cari kod,cari hesap kodu,müşteri kodu,müşteri no,müşteri numarası,cari no,"
         "hesap kodu,ch kodu,firma kodu,alıcı kodu,customer code,customer no,customer number,"
         "customer id,account code,client code,kod,kodu,code",
@@ -55,12 +55,12 @@ PARTY_COLUMNS = (
 CONTACT_COLUMNS = (
     Column(
         "email",
-        N_("column|E-mail"),
+        N_("E-mail"),
         "e-posta,e-posta adresi,e-mail,e-mail adresi,mail,mail adresi,email address",
     ),
     Column(
         "phone",
-        N_("column|Phone"),
+        N_("Phone"),
         "telefon,telefon no,telefon numarası,telefon 1,tel,tel no,iş telefonu,phone,"
         "phone number,telephone",
     ),
@@ -72,7 +72,7 @@ CONTACT_COLUMNS = (
 )
 NUMBER = Column(
     "number",
-    N_("column|Invoice number"),
+    N_("Invoice number"),
     "fatura no,fatura numarası,fatura nosu,e-fatura no,e-fatura numarası,ft no,fat no,"
     "fatura seri no,fatura seri sıra no,belge no,belge numarası,evrak no,evrak numarası,"
     "fatura sıra,fatura sıra no,fiş numarası,fiş no,invoice no,invoice number,invoice id,inv no,"
@@ -80,7 +80,7 @@ NUMBER = Column(
 )
 ISSUE_DATE = Column(
     "issue_date",
-    N_("column|Invoice date"),
+    N_("Invoice date"),
     "fatura tarihi,fatura tarih,fatura tar,fat tar,ft tar,"
     "düzenleme tarihi,düzenlenme tarihi,ft tarihi,fat tarihi,"
     "belge tarihi,evrak tarihi,fiş tarihi,kesim tarihi,invoice date,issue date,document date,"
@@ -89,7 +89,7 @@ ISSUE_DATE = Column(
 )
 DUE_DATE = Column(
     "due_date",
-    N_("column|Due date"),
+    N_("Due date"),
     "vade tarihi,vade tarih,vade tar,"
     "fatura vadesi,son ödeme tarihi,son tahsilat tarihi,son ödeme,vade,"
     "vadesi,ortalama vade,due date,payment due date,payment due,due,maturity date,maturity",
@@ -103,14 +103,14 @@ TERM = Column(
 )
 CURRENCY = Column(
     "currency",
-    N_("column|Currency"),
+    N_("Currency"),
     "para birimi,döviz cinsi,döviz tipi,döviz türü,döviz kodu,döviz birimi,para cinsi,döviz,pb,"
     "dvz,currency,currency code,ccy",
 )
 RATE = Column("rate", N_("column|Exchange rate"), "döviz kuru,kur,exchange rate,fx rate", "number")
 STATUS = Column(
     "status",
-    N_("column|Status"),
+    N_("Status"),
     "fatura durumu,belge durumu,durum,durumu,statü,gib durumu,invoice status,status,state,"
     "onay durumu",
 )

@@ -14,20 +14,20 @@ from tahsil.files.totals import is_labelled_total
 LAYOUT = Layout(
     (
         *columns.PARTY_COLUMNS,
-        Column("tax_office", N_("column|Tax office"), "vergi dairesi,v dairesi,vd,tax office"),
+        Column("tax_office", N_("Tax office"), "vergi dairesi,v dairesi,vd,tax office"),
         *columns.CONTACT_COLUMNS,
         Column(
             "contact",
             N_("column|Contact person"),
             "yetkili,yetkili kişi,yetkili adı,ilgili,ilgili kişi,contact name,contact person",
         ),
-        Column("address", N_("column|Address"), "adres,adresi,açık adres,fatura adresi,adres 1"),
-        Column("district", N_("column|District"), "ilçe,semt"),
-        Column("city", N_("column|City"), "il,şehir,province"),
+        Column("address", N_("Address"), "adres,adresi,açık adres,fatura adresi,adres 1"),
+        Column("district", N_("District"), "ilçe,semt"),
+        Column("city", N_("City"), "il,şehir,province"),
         columns.TERM,
         Column(
             "credit_limit",
-            N_("column|Credit limit"),
+            N_("Credit limit"),
             "risk limiti,kredi limiti,açık hesap limiti,limit",
             "amount",
         ),

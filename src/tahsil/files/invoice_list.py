@@ -32,8 +32,8 @@ _VAT_AT = {
     for rate, label in zip(
         VAT_RATES,
         (
-            *(N_("column|VAT at 20%"), N_("column|VAT at 10%"), N_("column|VAT at 1%")),
-            *(N_("column|VAT at 18%"), N_("column|VAT at 8%")),
+            *(N_("column|KDV at 20%"), N_("column|KDV at 10%"), N_("column|KDV at 1%")),
+            *(N_("column|KDV at 18%"), N_("column|KDV at 8%")),
         ),
         strict=True,
     )
@@ -49,7 +49,7 @@ LAYOUT = Layout(
         *columns.PARTY_COLUMNS,
         Column(
             "net",
-            N_("column|Tax base"),
+            N_("Tax base"),
             "matrah,kdv matrahı,toplam matrah,matrah toplamı,vergiler hariç toplam tutar,"
             "vergiler hariç toplam,vergiler hariç tutar,kdv hariç tutar,kdv hariç toplam,kdv hariç,"
             "kdv siz tutar,net tutar,ara toplam,mal hizmet toplam tutarı,mal hizmet tutarı,"
@@ -58,17 +58,15 @@ LAYOUT = Layout(
         ),
         Column(
             "vat",
-            N_("column|VAT"),
+            N_("column|KDV"),
             "kdv,kdv tutarı,toplam kdv,kdv toplamı,hesaplanan kdv,vat,vat amount,total vat,tax,"
             "tax amount",
             "amount",
         ),
-        Column(
-            "vat_rate", N_("column|VAT rate"), "kdv oranı,kdv yüzde,vat rate,tax rate", "number"
-        ),
+        Column("vat_rate", N_("KDV rate"), "kdv oranı,kdv yüzde,vat rate,tax rate", "number"),
         Column(
             "withheld",
-            N_("column|VAT withheld"),
+            N_("column|KDV withheld"),
             "tevkifat tutarı,kdv tevkifatı,tevkifat,toplam tevkifat,tevkif edilen kdv,withholding",
             "amount",
         ),
@@ -84,7 +82,7 @@ LAYOUT = Layout(
         ),
         Column(
             "payable",
-            N_("column|Payable amount"),
+            N_("Payable amount"),
             "ödenecek tutar,ödenecek,ödenecek toplam,payable amount,amount payable",
             "amount",
         ),
@@ -108,7 +106,7 @@ LAYOUT = Layout(
         ),
         Column(
             "note",
-            N_("column|Description"),
+            N_("Description"),
             "açıklama,fatura açıklaması,fatura ismi,ürün/hizmet,description,memo",
         ),
         columns.TERM,
@@ -286,11 +284,11 @@ def _amounts(row: Row) -> _Amounts | None:
     elif payable is None:
         payable = _payable(row, total or 0, net, vat, withheld)
     if withheld > vat or vat - withheld > payable > 0:
-        row.error("vat", _("The VAT does not fit the invoice's total or the amount withheld."))
+        row.error("vat", _("The KDV does not fit the invoice's total or the amount withheld."))
     base = payable + withheld - vat if net is None else net
     if abs(base + vat - withheld - payable) > _ROUNDING:
         message = _(
-            "Tax base and VAT come to {summed}, not {payable}. The invoice's total is owed.",
+            "Tax base and KDV come to {summed}, not {payable}. The invoice's total is owed.",
             summed=format_amount(base + vat - withheld),
             payable=format_amount(payable),
         )
@@ -319,7 +317,7 @@ def _shares(row: Row, amounts: _Amounts) -> tuple[VatShare, ...]:
 
 def _vat_from(row: Row, net: int | None, total: int | None, rate: Decimal | None) -> int:
     if rate is not None and not 0 <= rate <= 100:
-        row.error("vat_rate", _("“{text}” is not a VAT rate.", text=rate))
+        row.error("vat_rate", _("“{text}” is not a KDV rate.", text=rate))
         return 0
     if rate is not None:
         # A cell formatted as a percentage holds 0.2.
@@ -328,7 +326,7 @@ def _vat_from(row: Row, net: int | None, total: int | None, rate: Decimal | None
             return share(total or 0, hundredths, 10_000 + hundredths)
         return share(net, hundredths, 10_000)
     if net is not None and total is None:
-        row.error("net", _("The row has a tax base, but neither its VAT nor its total."))
+        row.error("net", _("The row has a tax base, but neither its KDV nor its total."))
     return max(total - net, 0) if net is not None and total is not None else 0
 
 
@@ -336,7 +334,7 @@ def _payable(row: Row, total: int, net: int | None, vat: int, withheld: int) -> 
     """Lists differ on whether their total is before or after withholding, and a few on VAT."""
     is_base = net is None and vat and _vat_rate(total, vat)
     if is_base and not _vat_rate(total - vat + withheld, vat) and _is_bare(row.table):
-        message = _("This amount seems to exclude VAT. If so, map it as the tax base (--map net=).")
+        message = _("This amount seems to exclude KDV. If so, map it as the tax base (--map net=).")
         row.error("total", message)
     if not withheld:
         return total
@@ -350,7 +348,7 @@ def _payable(row: Row, total: int, net: int | None, vat: int, withheld: int) -> 
         return total - withheld
     if not _vat_rate(total - vat + withheld, vat):
         message = _(
-            "It is unclear whether the total is before or after the VAT withheld. Add the tax base."
+            "It is unclear whether the total is before or after the KDV withheld. Add the tax base."
         )
         row.error("total", message)
     return total

@@ -49,7 +49,7 @@ LAYOUT = Layout(
         ),
         Column(
             "invoices",
-            N_("column|Invoice number"),
+            N_("Invoice number"),
             "fatura no,fatura numarası,ilgili fatura,kapatılan fatura,faturalar,fatura,invoice no,"
             "invoice number,invoice",
         ),

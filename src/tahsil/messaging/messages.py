@@ -39,7 +39,7 @@ STATES = {
 REMINDER, INVOICE, RECEIPT, DOCUMENT, TEST = "reminder", "invoice", "receipt", "document", "test"
 PURPOSES = {
     REMINDER: N_("Reminder"),
-    INVOICE: N_("message|Invoice"),
+    INVOICE: N_("Invoice"),
     RECEIPT: N_("message|Receipt"),
     DOCUMENT: N_("Document"),
     TEST: N_("message|Test"),

@@ -200,14 +200,16 @@ def answer(tx: Tx, id: int, given: Answer, *, by_staff: bool = False) -> None:
     facts = {"their_balances": theirs, "answered_by": name, "answer_note": note}
     recorded_by = tx.actor if by_staff else None
     tx.update(letters, id, state=state, answered_at=tx.now, recorded_by=recorded_by, **facts)
-    audit.record(tx, N_("Mutabakat answered"), letter.customer_id, as_of=letter.as_of, **facts)
+    audit.record(
+        tx, N_("Balance confirmation answered"), letter.customer_id, as_of=letter.as_of, **facts
+    )
 
 
 def withdraw(tx: Tx, id: int) -> None:
     """Its link stops working. An answered letter is a record, and stays."""
     letter = get_waiting(tx, id, lock=True)
     tx.update(letters, id, state=WITHDRAWN)
-    audit.record(tx, N_("Mutabakat withdrawn"), letter.customer_id, as_of=letter.as_of)
+    audit.record(tx, N_("Balance confirmation withdrawn"), letter.customer_id, as_of=letter.as_of)
 
 
 def _checked_balances(letter: Row, given: Mapping[str, int]) -> dict[str, int]:

@@ -73,7 +73,7 @@ def answer(tx: Tx, question: Question) -> Answer:
     ]
     columns = [
         Column(_("reminder|Step"), key="step"),
-        Column(_("reminder|Invoices"), Kind.NUMBER, total=True, places=0, key="invoices"),
+        Column(_("Invoices"), Kind.NUMBER, total=True, places=0, key="invoices"),
         Column(_("reminder|Asked for"), Kind.MONEY, total=True, key="asked"),
         Column(_("reminder|Paid within a week"), Kind.MONEY, total=True, key="paid"),
         Column(_("reminder|Share paid"), Kind.PERCENT, key="rate"),

@@ -13,7 +13,7 @@ handle(
     N_("job|Planning reminders"),
     attempts_max=10**6,
 )
-handle("reminders.send", "tahsil.reminders.sending:send", N_("job|Reminder"))
+handle("reminders.send", "tahsil.reminders.sending:send", N_("Reminder"))
 journal.after_posting.add("tahsil.reminders.postings:after_posting")
 settling.disputed_amounts.add("tahsil.reminders.disputes:by_invoice")
 after_restore.add("tahsil.reminders.restoring:after_restore")

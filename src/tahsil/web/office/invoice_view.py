@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from tahsil.core.days import format_day
-from tahsil.core.money import SYMBOLS, format_money
+from tahsil.core.money import format_money
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -53,7 +53,6 @@ def context(tx: Tx, invoice_id: int) -> dict[str, Any]:
         "state": documents.state_of(stands),
         "is_debt": service.is_debt(invoice),
         "is_credit": is_credit,
-        "symbol": SYMBOLS.get(invoice.currency, invoice.currency),
         "facts": wording.facts(tx, invoice, customer),
         "lines": [wording.worded(line) for line in service.lines_of(tx, invoice_id)],
         "steps": wording.totals(service.vat_shares(invoice), invoice.payable),

@@ -18,7 +18,6 @@ from tahsil.cards import (
 )
 from tahsil.cards.providers.base import ReturnKind
 from tahsil.core.i18n import N_, _
-from tahsil.core.money import SYMBOLS
 from tahsil.customers import service as customers
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -107,7 +106,6 @@ def one(visit: Visit, id: int) -> View:
         state=(_(standing.STATES[found.state]), _TONES.get(found.state, "neutral")),
         customer=customers.kept(visit.tx, checkout.customer_id),
         provider=accounts.PROVIDERS[checkout.provider],
-        symbol=SYMBOLS.get(checkout.currency, checkout.currency),
         returns=[_return_line(row) for row in found.returns],
         conflicts=[(row, *conflicts.describe(row, checkout.currency)) for row in found.conflicts],
         moments=slots.newest_first(_moments(found)),

@@ -194,7 +194,7 @@ def _listed(tx: Tx, id: int) -> Listing:
     columns = [
         Column(
             "number",
-            N_("column|Invoice number"),
+            N_("Invoice number"),
             link=lambda row: row.invoice_id and f"/invoices/{row.invoice_id}",
             note=lambda row: (
                 _("Attached to its opening item")
@@ -203,11 +203,9 @@ def _listed(tx: Tx, id: int) -> Listing:
             ),
         ),
         Column("customer_name", N_("column|Customer name"), css="wide-only"),
-        Column("issued_on", N_("column|Invoice date"), Kind.DAY, css="wide-only"),
-        Column(
-            "reason", N_("column|Status"), value=lambda row: _(listed.REASON_LABELS[row.reason])
-        ),
-        Column("payable", N_("column|Payable amount"), Kind.AMOUNT),
+        Column("issued_on", N_("Invoice date"), Kind.DAY, css="wide-only"),
+        Column("reason", N_("Status"), value=lambda row: _(listed.REASON_LABELS[row.reason])),
+        Column("payable", N_("Payable amount"), Kind.AMOUNT),
     ]
     return Listing(
         _("Listed, with nothing posted"),

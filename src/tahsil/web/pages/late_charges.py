@@ -112,7 +112,7 @@ def _decisions(visit: Visit) -> Listing:
             value=_outcome,
             link=lambda row: row.invoice_id and f"/invoices/{row.invoice_id}",
         ),
-        Column("interest", N_("Vade farkı"), Kind.AMOUNT),
+        Column("interest", N_("Late charges"), Kind.AMOUNT),
         Column("actions", "", custom=True),
     ]
     return paged(
@@ -150,7 +150,7 @@ def every(visit: Visit) -> View:
     ]
     proposals = costly_listing(
         visit,
-        _("Vade farkı"),
+        _("Late charges"),
         columns,
         partial(_proposed, visit, since, through),
         totals=lambda rows: {"interest": by_currency(rows, "interest")},
@@ -195,7 +195,7 @@ def proposal(visit: Visit) -> View | Done:
         of_slice("end", N_("Late until"), Kind.DAY, css="wide-only"),
         of_slice("days", N_("late|Days"), Kind.NUMBER),
         of_slice("percent", N_("Yearly rate"), Kind.NUMBER, css="wide-only"),
-        of_slice("interest", N_("Vade farkı"), Kind.AMOUNT),
+        of_slice("interest", N_("Late charges"), Kind.AMOUNT),
     ]
     totals = {"interest": {found.currency: found.interest}}
     seen = late_charges.Seen(customer.id, through, found.interest, found.currency, since)
@@ -205,7 +205,7 @@ def proposal(visit: Visit) -> View | Done:
         proposal=found,
         since=since,
         seen={name: str(value) for name, value in asdict(seen).items()},
-        listing=Listing(_("Vade farkı"), columns, found.slices, totals=totals),
+        listing=Listing(_("Late charges"), columns, found.slices, totals=totals),
         has_rates=bool(late_rates.every(tx)),
         lacks_vat_rate=any(lacks_rate(each[1]) for each in late_charges.arising(tx, found)),
         vat_rates=vat_options(),
@@ -221,7 +221,7 @@ def set_rate(visit: Visit, form: NewRate) -> Done:
 @action("/late-charges/rates/{id:int}/remove", Permission.MANAGE)
 def remove_rate(visit: Visit, id: int) -> Done:
     late_rates.remove(visit.tx, id)
-    return Done(_("Vade farkı rate removed"))
+    return Done(_("Late charge rate removed"))
 
 
 @action("/late-charges/invoice", Permission.MANAGE)
@@ -234,16 +234,16 @@ def invoice(visit: Visit, form: Decision) -> Done:
         rate=form.rate,
         number=form.number,
     )
-    return Done(_("The vade farkı invoice is issued."), f"/invoices/{id}")
+    return Done(_("The late charge invoice is issued."), f"/invoices/{id}")
 
 
 @action("/late-charges/waive", Permission.MANAGE)
 def waive(visit: Visit, form: Decision) -> Done:
     id = late_charges.waive(visit.tx, form.seen())
-    return Done(_("Vade farkı waived"), "/late-charges", f"/late-charges/{id}/withdraw")
+    return Done(_("Late charge waived"), "/late-charges", f"/late-charges/{id}/withdraw")
 
 
 @action("/late-charges/{id:int}/withdraw", Permission.MANAGE)
 def withdraw(visit: Visit, id: int) -> Done:
     late_charges.withdraw_waiver(visit.tx, id)
-    return Done(_("Vade farkı waiver withdrawn"))
+    return Done(_("Late charge waiver withdrawn"))

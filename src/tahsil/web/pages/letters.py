@@ -142,7 +142,7 @@ async def send(visit: Visit, id: int) -> Done:
 @action("/letters/{id:int}/agree", Permission.LOCK)
 def record_agreement(visit: Visit, id: int, form: Agreement) -> Done:
     letters.answer(visit.tx, id, form.answer(), by_staff=True)
-    return Done(_("Mutabakat answered"))
+    return Done(_("Balance confirmation answered"))
 
 
 @action("/letters/{id:int}/dispute", Permission.LOCK)
@@ -153,7 +153,7 @@ def record_dispute(visit: Visit, id: int, form: Dispute) -> Done:
 @action("/letters/{id:int}/withdraw", Permission.LOCK)
 def withdraw(visit: Visit, id: int) -> Done:
     letters.withdraw(visit.tx, id)
-    return Done(_("Mutabakat withdrawn"))
+    return Done(_("Balance confirmation withdrawn"))
 
 
 @page("/confirm/{token:str}", Permission.PUBLIC, company=letters.company_of)

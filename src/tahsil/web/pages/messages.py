@@ -53,7 +53,7 @@ def _kind_of(message: Row) -> str:
 def every(visit: Visit) -> View:
     named = searched_customers(visit)
     columns = [
-        Column("created_at", N_("reminder|When"), Kind.INSTANT, sortable=True, css="wide-only"),
+        Column("created_at", N_("When"), Kind.INSTANT, sortable=True, css="wide-only"),
         Column(
             "name",
             N_("message|To"),
@@ -133,7 +133,7 @@ def unsent_invoices(visit: Visit) -> View:
     tx = visit.tx
     addresses_of = cache(partial(documents.addresses_of, tx))
     columns = [
-        Column("number", N_("message|Invoice"), link=lambda row: f"/invoices/{row.id}"),
+        Column("number", N_("Invoice"), link=lambda row: f"/invoices/{row.id}"),
         Column(
             "name",
             N_("Customer"),

@@ -12,7 +12,7 @@ from tahsil.cards.providers.base import ProviderRefused, ProviderUnreachable
 from tahsil.companies import bank_accounts
 from tahsil.core.errors import NotFound, Refusal
 from tahsil.core.i18n import _
-from tahsil.core.money import LIRA, SYMBOLS
+from tahsil.core.money import LIRA
 from tahsil.db.transaction import Tx
 from tahsil.invoices import events
 from tahsil.invoices import service as invoices
@@ -65,7 +65,6 @@ def pay_page(visit: Visit, token: str) -> View:
         link=link,
         dues=shown,
         currencies=[(each.currency, each.currency) for each in every],
-        symbol=SYMBOLS.get(currency, currency),
         shown_max=_DEBTS_SHOWN,
         terms=terms,
         provider=accounts.PROVIDERS[terms.provider] if terms else None,

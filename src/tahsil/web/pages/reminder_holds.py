@@ -260,7 +260,7 @@ def first_steps(visit: Visit) -> list[slots.Step]:
             _("Give Tahsil a public address"),
             _(
                 "Customers cannot reach this server, so messages carry your bank details and no "
-                "pay link. Whoever runs it sets TAHSIL_PUBLIC_URL."
+                "payment link. Whoever runs it sets TAHSIL_PUBLIC_URL."
             ),
             "/settings/channels",
             paying.has_public_address(visit.tx),

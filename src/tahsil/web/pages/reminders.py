@@ -23,7 +23,7 @@ from tahsil.web.visit import Done, View, Visit
 
 _HOLDS_SHOWN = 50
 
-slots.section(60, "/reminders", N_("nav|Reminders"), "bell-ring", waiting=tasks.count_for_badge)
+slots.section(60, "/reminders", N_("Reminders"), "bell-ring", waiting=tasks.count_for_badge)
 
 
 class Day(msgspec.Struct):
@@ -79,13 +79,13 @@ def call_list(visit: Visit) -> View:
         ),
         Column(
             "phone",
-            N_("call|Phone"),
+            N_("Phone"),
             value=lambda c: c.contact and c.contact.phone,
             on_screen=False,
         ),
         Column("last", N_("Last conversation"), value=_last_conversation, on_screen=False),
         Column("due", N_("call|Due"), Kind.MONEY, sortable=True, css="wide-only"),
-        Column("balance", N_("call|Balance"), Kind.MONEY, sortable=True, css="wide-only"),
+        Column("balance", N_("Balance"), Kind.MONEY, sortable=True, css="wide-only"),
         Column("actions", "", custom=True, css="wide-only"),
     ]
     totals = {"due": today.due, "balance": today.balance}
@@ -110,7 +110,7 @@ def _step_of(planned: plans.Planned) -> str:
 def upcoming(visit: Visit) -> View:
     tx = visit.tx
     columns = [
-        Column("at", N_("reminder|When"), Kind.INSTANT, sortable=True),
+        Column("at", N_("When"), Kind.INSTANT, sortable=True),
         Column(
             "name",
             N_("Customer"),
@@ -129,7 +129,7 @@ def upcoming(visit: Visit) -> View:
         ),
         Column(
             "numbers",
-            N_("reminder|Invoices"),
+            N_("Invoices"),
             value=lambda e: ", ".join(e.numbers),
             on_screen=False,
         ),
@@ -192,7 +192,7 @@ def needs_attention(visit: Visit) -> View:
     remainders = [
         Column(
             "number",
-            N_("message|Invoice"),
+            N_("Invoice"),
             link=lambda row: f"/invoices/{row.invoice_id}",
             note=lambda row: row.name,
         ),
