@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 from typing import TypeVar
 
-from sqlalchemy import Date, bindparam, case, func, or_, select, true
+from sqlalchemy import Date, bindparam, case, func, or_, select, true, union_all
 
 from tahsil.companies import audit
 from tahsil.companies import service as companies
@@ -43,17 +43,23 @@ JOB = "monthend.mailing"
 _CUSTOMERS_PER_RUN = 10
 
 _FIRST = bindparam("first", type_=Date)
-_WITH_ACCOUNT = Query(
-    select(func.coalesce(func.max(customers.c.merged_into_id), items.c.customer_id))
-    .where(
-        mine(items, lines, customers),
-        or_(items.c.settled_on.is_(None), items.c.settled_on >= _FIRST),
-        lines.c.item_id == items.c.id,
-        lines.c.booked_on <= bindparam("last"),
-        customers.c.id == items.c.customer_id,
+_open_since_first = union_all(
+    *(
+        select(*items.c["id", "customer_id", "currency"]).where(mine(items), is_open)
+        for is_open in (items.c.settled_on.is_(None), items.c.settled_on.between(_FIRST, date.max))
     )
-    .group_by(items.c.customer_id, items.c.currency)
+).subquery()
+_item = _open_since_first.c
+_accounts = (
+    select(_item.customer_id)
+    .where(mine(lines), lines.c.item_id == _item.id, lines.c.booked_on <= bindparam("last"))
+    .group_by(_item.customer_id, _item.currency)
     .having(or_(func.sum(lines.c.amount) != 0, func.max(lines.c.booked_on) >= _FIRST))
+)
+_WITH_ACCOUNT = Query(
+    select(func.coalesce(customers.c.merged_into_id, customers.c.id)).where(
+        mine(customers), customers.c.id.in_(_accounts)
+    )
 )
 _TO_DO = Query(
     select(mailing_rows)
