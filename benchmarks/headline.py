@@ -9,9 +9,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 from threading import Event
 
 from benchmarks import imports
@@ -27,6 +27,7 @@ from tahsil.invoices.document import Document, VatShare
 from tahsil.invoices.tables import invoices as invoice_table
 from tahsil.payments import service as payments
 from tahsil.reports import aging, output, registry
+from tahsil.upkeep import runs
 from tests.support.storm import paid_checkouts, storm
 
 PEER_INVOICES, IMPORTED = 8_000, 100_000
@@ -41,9 +42,11 @@ TRYTON_AGING = "Peer: Tryton's aging, CPU time"
 TRYTON_POSTING = "Peer: Tryton posting invoices, CPU time of its best batch"
 TRYTON_PAYING = "Peer: Tryton paying invoices, one commit each, CPU time"
 
-# Notifications at each number of connections. Each one pays an invoice of its own.
-_COUNTS = {1: 1_000, 32: 8_000}
-_WARM_UP, _WHILE_IMPORTING, _PAYMENTS, _PEER_COUNT = 200, 2_800, 1_500, 3_000
+# A rate is the median of so many rounds, ours and the peers' alike.
+_ROUNDS = 3
+# Notifications in a round at each number of connections. Each one pays an invoice of its own.
+_COUNTS = {1: 300, 32: 3_000}
+_WARM_UP, _WHILE_IMPORTING, _PAYMENTS, _PEER_COUNT = 200, 4_000, 500, 1_000
 _PAGES = ("/", "/customers", "/invoices", "/payments", "/search?q=c12", "/reports/aging")
 
 
@@ -107,8 +110,10 @@ def on_trytons_book(bench, shelf):
                     data = json.dumps(body).encode()
                     desk.program.send("POST", "/api/v1/payments", data, headers)
 
-            pay(bodies[-_WARM_UP:])
-            bench.record(PAID, seconds_of(lambda: pay(bodies[:_PAYMENTS])), count=_PAYMENTS)
+            unsent = iter(bodies)
+            pay(islice(unsent, _WARM_UP))
+            rounds = [seconds_of(lambda: pay(islice(unsent, _PAYMENTS))) for _ in range(_ROUNDS)]
+            bench.record(PAID, median(rounds), count=_PAYMENTS)
 
 
 def importing(bench, shelf):
@@ -136,35 +141,52 @@ def _spread(waits):
 
 
 def notifications(bench, shelf):
+    timed_count = _WARM_UP + _ROUNDS * sum(_COUNTS.values())
     with shelf.book(bench.engine) as books:
-        books.do(_post_trytons_invoices, _WARM_UP + sum(_COUNTS.values()) + _WHILE_IMPORTING)
-        deliveries = paid_checkouts(books, books.ask(lambda tx: tx.find_all(invoice_table)))
+        books.do(_post_trytons_invoices, timed_count + _WHILE_IMPORTING)
+        unsent = iter(paid_checkouts(books, books.ask(lambda tx: tx.find_all(invoice_table))))
         with Desk(bench, books) as desk:
             desk.drop_jobs()  # the checkouts are not polled meanwhile
             desk.start()
+            _await_daily_upkeep(books, bench.limit)
             url = f"{desk.url}/webhooks/paytr/{books.company_id}"
-            sent = len(_notify(url, deliveries[:_WARM_UP], 8))
-            _view_each(desk)
-            for connections, count in _COUNTS.items():
-                started = time.perf_counter()
-                waits = _notify(url, deliveries[sent : sent + count], connections)
-                seconds, sent = time.perf_counter() - started, sent + count
-                if len(books.ask(lambda tx: tx.find_all(receipts))) != sent:
-                    raise RuntimeError("an acknowledged payment has no receipt")
-                name = NOTIFIED.format(connections)
-                bench.record(name, seconds, count=count, note=_spread(waits))
-            _under_load(desk, shelf, url, deliveries[sent:])
+            _notify(url, islice(unsent, _WARM_UP), 8)
+            rates = {at_once: _rounds(url, unsent, at_once) for at_once in _COUNTS}
+            if len(books.ask(lambda tx: tx.find_all(receipts))) != timed_count:
+                raise RuntimeError("an acknowledged payment has no receipt")
+            for at_once, (seconds, note) in rates.items():
+                bench.record(NOTIFIED.format(at_once), seconds, count=_COUNTS[at_once], note=note)
+            for address in _PAGES:
+                desk.browser.send("GET", address)
+            _under_load(desk, shelf, url, unsent)
 
 
-def _view_each(desk):
-    for address in _PAGES:
-        desk.browser.send("GET", address)
+def _rounds(url, unsent, connections):
+    """The median round's seconds, and the spread of all the waits."""
+    times, waits = [], []
+    for _ in range(_ROUNDS):
+        started = time.perf_counter()
+        waits += _notify(url, islice(unsent, _COUNTS[connections]), connections)
+        times.append(time.perf_counter() - started)
+    return median(times), _spread(waits)
 
 
-def _under_load(desk, shelf, url, deliveries):
+def _await_daily_upkeep(books, limit):
+    """A server's worker begins by verifying the books and, on SQLite, backing them up."""
+    last_step = runs.BACKUP if books.database.engine == "sqlite" else runs.VERIFY
+    deadline = time.monotonic() + limit
+    while time.monotonic() < deadline:
+        with books.database.across_companies() as door:
+            if runs.last(door, last_step):
+                return
+        time.sleep(0.1)
+    raise TimeoutError
+
+
+def _under_load(desk, shelf, url, unsent):
     """One person at the pages and one provider, each with short pauses, until the import ends."""
     done, bench = Event(), desk.bench
-    addresses, unsent = cycle((*_PAGES, f"/customers/{desk.largest.id}")), iter(deliveries)
+    addresses = cycle((*_PAGES, f"/customers/{desk.largest.id}"))
 
     def keep_on(ask):
         waits = []
@@ -201,14 +223,14 @@ def _import_on_server(desk, upload):
 
 
 def sqlite_loop(bench, shelf):
-    rate = payments_per_second(_PEER_COUNT, shelf.folder)
+    rate = median(payments_per_second(_PEER_COUNT, shelf.folder) for _ in range(_ROUNDS))
     bench.record(LOOP, _PEER_COUNT / rate, count=_PEER_COUNT)
 
 
 def hordak(bench, shelf):
     with shelf.place("postgresql") as (url, _folder):
-        theirs = peer("hordak_transactions.py", _PEER_COUNT, url)
-    seconds, note = _PEER_COUNT / theirs["per_second"], f"version {theirs['version']}"
+        theirs = peer("hordak_transactions.py", _PEER_COUNT, _ROUNDS, url)
+    seconds, note = _PEER_COUNT / median(theirs["per_second"]), f"version {theirs['version']}"
     bench.record(HORDAK, seconds, count=_PEER_COUNT, note=note)
 
 

@@ -14,13 +14,14 @@ from tahsil.server.app import load_routes
 from tahsil.serving import routes
 
 BARE_AGING = "Aging, the bare query"
-FIRST_VIEW, AFTER_PAYMENT = ", first view", ", just after a payment"
+FIRST_VIEW, RELOADED = ", first view", ", reloaded with no payment between"
 # These show a sum or a count over all open items.
 _TOTALLING = re.compile(
     r"(/api/v1)?/(|customers|invoices|risk|month-end|late-charges|revaluation|reminders"
     r"|reminders/(upcoming|attention|calls|plan)|reports/(open-items|expected-cash))"
 )
-_SLOW_SECONDS = 1
+_SLOW_SECONDS = 0.2
+_KEEPS_SUMS = re.compile(r"Page /(\?trends|customers|invoices|payments|reports/[\w-]+)?")
 # A large book's pages fetch these in a second request, or offer them. They are asked for at every
 # size, and judged as their pages are.
 _TRENDS = "/?trends=1"
@@ -109,9 +110,9 @@ class Reader:
         return desk.send(desk.program if is_api else desk.browser, "GET", address)
 
     def view(self, address, name=None):
-        """Sums that are kept in memory flatter a page that is only reloaded.
+        """Each view follows a payment, since sums kept in memory would flatter a mere reload.
 
-        So a page has three rows. A tab, order or filter of one has only the row after a payment.
+        The first view is a row of its own, except for a tab, order or filter of a page.
         """
         is_variant = name is None and _name(address).partition("?")[0] in self.desk.read
         name, bench = name or _name(address), self.bench
@@ -119,21 +120,21 @@ class Reader:
 
         def after_payment():
             self.desk.pay()
-            return self._get(address).seconds
+            return self._get(address)
 
         with bench.attempt(name, goal=PAGE):
-            first = self._get(address)
+            first = after_payment()
             facts = {"goal": _goal(address, first), "covers": key_of(route_of("GET", address))}
             facts |= first.memory
-            is_file = facts["goal"] == GROWTH and not first.is_page
-            if first.seconds > _SLOW_SECONDS and (is_file or is_variant):
-                bench.record(name + AFTER_PAYMENT * is_variant, first.seconds, **facts)
-                return first
             if not is_variant:
                 bench.record(name + FIRST_VIEW, first.seconds, **facts | {"goal": GROWTH})
-                bench.record(name, bench.steady(lambda: self._get(address).seconds, 0.03), **facts)
-            if not is_file:
-                bench.record(name + AFTER_PAYMENT, bench.steady(after_payment, 0.02), **facts)
+            if is_variant and first.seconds > _SLOW_SECONDS:
+                bench.record(name, first.seconds, **facts)
+            else:
+                bench.record(name, bench.steady(lambda: after_payment().seconds, 0.03), **facts)
+            if _KEEPS_SUMS.fullmatch(name):
+                reloaded = bench.steady(lambda: self._get(address).seconds, 0.03)
+                bench.record(name + RELOADED, reloaded, **facts | {"goal": GROWTH})
             return first
         return None
 
@@ -219,6 +220,7 @@ class Reader:
         bench.record(
             "tahsil serve, until it answers", desk.start(), goal=GROWTH, covers="tahsil serve"
         )
+        self._get("/settings/account")  # loads what every page shares
         with desk.noting():
             self.crawl()
             self.view(_TRENDS, _name(_TRENDS))

@@ -3,7 +3,7 @@
 from benchmarks import goals
 from benchmarks.desk import key_of
 from benchmarks.harness import commands
-from benchmarks.pages import AFTER_PAYMENT, FIRST_VIEW
+from benchmarks.pages import FIRST_VIEW, RELOADED
 from tahsil.server.app import load_routes
 
 
@@ -29,12 +29,12 @@ def _print(title, header, lines, numeric):
 
 
 def _adds_nothing(row, figures):
-    """A page's first view, or its view after a payment, that is much like any other."""
+    """A page's first view, or its reloading, that takes about as long as its usual view."""
     last = row.last
-    for ending, margin_seconds in ((FIRST_VIEW, 0.1), (AFTER_PAYMENT, 0.005)):
+    for ending, margin_seconds in ((FIRST_VIEW, 0.1), (RELOADED, 0.005)):
         if last.name.endswith(ending) and not last.problem:
             usual = figures.find(last.name.removesuffix(ending), last.engine, last.size)
-            return usual and last.seconds < usual.seconds * 1.25 + margin_seconds
+            return usual and abs(last.seconds - usual.seconds) < usual.seconds / 4 + margin_seconds
     return False
 
 
@@ -79,6 +79,11 @@ def print_all(figures):
     sizes = sorted({each.size for each in figures if each.size})
     header = ("Work", "Engine", *(f"{n:,}" for n in sizes), "Memory", "Growth", "Goal", "Verdict")
     lines = (_cells(row, sizes) for row in rows)
-    _print("Everything, worst first", header, lines, range(2, len(sizes) + 4))
+    _print(
+        "Everything, worst first; each page just after a payment",
+        header,
+        lines,
+        range(2, len(sizes) + 4),
+    )
     print("## Not timed\n")
     print("\n".join(f"- `{name}`" for name in untimed(figures)) or "No route and no command.")

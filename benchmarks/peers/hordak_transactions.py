@@ -2,7 +2,7 @@
 
 Run it with a Python that has `django-hordak` and `psycopg2-binary`, on an empty database:
 
-    python benchmarks/peers/hordak_transactions.py TRANSACTIONS postgresql://...
+    python benchmarks/peers/hordak_transactions.py TRANSACTIONS ROUNDS postgresql://...
 """
 
 import json
@@ -28,7 +28,7 @@ def set_up(database_url: str) -> None:
     call_command("migrate", verbosity=0)
 
 
-def transactions_per_second(count: int) -> float:
+def transactions_per_second(count: int, rounds: int) -> list[float]:
     # Models can be imported only once Django is set up.
     from djmoney.money import Money
     from hordak.models import Account, Leg, Transaction
@@ -38,8 +38,8 @@ def transactions_per_second(count: int) -> float:
 
     card, commission = account("108", "AS"), account("653", "EX")
     customers = [account(f"C{number:02}", "AS") for number in range(50)]
-    started = time.perf_counter()
-    for number in range(count):
+
+    def post(number: int) -> None:
         with transaction.atomic():
             entry = Transaction.objects.create()
             # One insert for all three legs, which is hordak's faster way.
@@ -52,13 +52,19 @@ def transactions_per_second(count: int) -> float:
                     ),
                 ]
             )
-    seconds = time.perf_counter() - started
-    if Leg.objects.count() != 3 * count:
+
+    rates = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        for number in range(count):
+            post(number)
+        rates.append(count / (time.perf_counter() - started))
+    if Leg.objects.count() != 3 * count * rounds:
         raise RuntimeError("The database was not empty, or some legs were not stored.")
-    return count / seconds
+    return rates
 
 
 if __name__ == "__main__":
-    set_up(sys.argv[2])
-    rate = transactions_per_second(int(sys.argv[1]))
-    print(json.dumps({"per_second": rate, "version": version("django-hordak")}))
+    set_up(sys.argv[3])
+    rates = transactions_per_second(int(sys.argv[1]), int(sys.argv[2]))
+    print(json.dumps({"per_second": rates, "version": version("django-hordak")}))
