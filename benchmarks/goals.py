@@ -136,7 +136,7 @@ def summary(figures, judged):
             pair = find(ours, engine), "Tryton", find(theirs, "sqlite")
             yield _beside(f"{work}, {engine}", *pair, times)
     largest = max((each.size or 0 for each in figures), default=0)
-    for engine in engines:
+    for engine in engines if largest else ():
         work = f"Aging at {largest:,} invoices, {engine}"
         yield _under_a_second(work, every.get((BARE_AGING, engine, largest)))
     for work, goal, kinds in (

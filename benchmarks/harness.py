@@ -65,6 +65,20 @@ def run_command(arguments, limit):
     return tuple(map(float, measured.split()))
 
 
+@contextmanager
+def _within(seconds):
+    def give_up(_signal, _frame):
+        raise TimeoutError
+
+    handler = signal.signal(signal.SIGALRM, give_up)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
+
+
 def seconds_of(work):
     started = time.perf_counter()
     work()
@@ -125,10 +139,12 @@ class Bench:
             times.append(measure())
         return median(times)
 
-    def time(self, name, work, goal=GROWTH, **more):
+    def time(self, name, work, goal=GROWTH, *, once=False, **more):
         """Work in this process. A quick first call only warms up."""
-        with self.attempt(name, goal=goal):
-            if (seconds := seconds_of(work)) < 2:
+        if self.skips(name, goal=goal):
+            return
+        with self.attempt(name, goal=goal), _within(self.limit):
+            if (seconds := seconds_of(work)) < 2 and not once:
                 seconds = self.steady(lambda: seconds_of(work), budget=0.5)
             self.record(name, seconds, goal=goal, **more)
 

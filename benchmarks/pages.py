@@ -53,7 +53,7 @@ _WEEK_KEYS = {
     "/invoices": ("start", "end"),
     "/payments": ("start", "end"),
     "/reports/journal": ("from", "to"),
-    "/beancount": ("first", "last"),
+    f"{PREFIX}/beancount": ("first", "last"),
     "/statement.pdf": ("start", "end"),
 }
 
@@ -117,6 +117,8 @@ class Reader:
         is_variant = name is None and _name(address).partition("?")[0] in self.desk.read
         name, bench = name or _name(address), self.bench
         self.desk.read.add(name)
+        if is_variant and bench.skips(name):
+            return None
 
         def after_payment():
             self.desk.pay()

@@ -4,8 +4,6 @@ from datetime import timedelta
 from random import Random
 
 from benchmarks.books import statement_line
-from benchmarks.figures import GROWTH
-from benchmarks.harness import seconds_of
 from benchmarks.imports import open_invoices
 from tahsil.banking import decisions, intake, refreshing
 from tahsil.companies import bank_accounts
@@ -37,12 +35,8 @@ def _matching(bench, books):
         while after is not None:
             after = books.do(decisions.accept_sure, ID_MAX, after).after
 
-    for name, work in {
-        "Matcher: refreshing the queue's stale lines": catch_up,
-        "Matcher: accepting every sure line in the queue": accept,
-    }.items():
-        with bench.attempt(name, goal=GROWTH):
-            bench.record(name, seconds_of(work), goal=GROWTH)
+    bench.time("Matcher: refreshing the queue's stale lines", catch_up, once=True)
+    bench.time("Matcher: accepting every sure line in the queue", accept, once=True)
 
 
 def run(bench, books):
@@ -50,6 +44,7 @@ def run(bench, books):
     bench.time("Planner: whom to remind today", lambda: books.ask(waking.customers_due))
     bench.time("Planner: a day's reminders in full", lambda: books.ask(plans.between, day, day))
     fortnight = day, day + timedelta(13)
-    if not bench.skips(name := "Planner: a fortnight's reminders in full", goal=GROWTH):
-        bench.time(name, lambda: books.ask(plans.between, *fortnight))
+    bench.time(
+        "Planner: a fortnight's reminders in full", lambda: books.ask(plans.between, *fortnight)
+    )
     _matching(bench, books)
