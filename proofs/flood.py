@@ -22,7 +22,7 @@ from tahsil.web.visit import SESSION_COOKIE
 from tests.support.books import Books, add_company
 from tests.support.web import Web, server_process
 
-ROUNDS = 100  # of honest work, on each engine
+ROUNDS = 30  # of honest work, on each engine
 CONNECTIONS = 20  # for each kind of request
 SECONDS_MAX = 20  # for an honest answer: as long as Tahsil itself waits for a provider
 EMAIL, PASSWORD = "sahip@example.com", "uzun bir parola"

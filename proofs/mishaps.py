@@ -25,6 +25,7 @@ from tahsil.messaging import accounts, documents
 from tahsil.messaging.messages import Draft
 from tahsil.payments import service as payments
 from tahsil.payments.tables import payments as payment_table
+from tahsil.reminders.tables import reminded_items
 from tests.support.books import Books, FakeClock, add_company
 from tests.support.jobs import run_jobs
 from tests.support.messaging import mail_server
@@ -200,8 +201,9 @@ def clock_steps_back(books, rounds, seed):
             follow_the_clock(database)
             run_jobs(database)
             live_until(books, latest)
-            # A debtor has one invoice, and each step of the sequence a subject of its own.
-            reminders = [(message.customer_id, message.subject) for message in sent(books)]
-            assert len(set(reminders)) == len(reminders), "a reminder was sent again"
+            with books.read() as tx:
+                reminders = [(row.item_id, row.step) for row in tx.find_all(reminded_items)]
+            assert len(set(reminders)) == len(reminders), "a step was taken again"
+            assert len(sent(books, purpose="reminder")) <= len(reminders), "one was sent twice"
         assert rounds < 5 or reminders, "no reminder was ever due"
     return f"{rounds} steps back, {len(reminders)} reminders"

@@ -49,21 +49,17 @@ def table_named(words):
     return next(found, None)
 
 
-def link_token(kind, ours, theirs, random):
-    """A token, and whether it should open. No outsider could sign those that should not."""
+def link_token(kind, ours, theirs, random, *, is_sound):
+    """One that is not sound names the other company. No outsider could even sign it."""
     purpose, tables = LINKS[kind]
     table = random.choice(tables)
     own, other = random.choice(ours[table]), random.choice(theirs[table])
-    sound = tokens.make(purpose, own.company_id, own.id), True
-    return random.choice(
-        (
-            sound,
-            sound,
-            (tokens.make(purpose, own.company_id, other.id), False),
-            (tokens.make(purpose, other.company_id, own.id), False),
-            (tokens.make("another purpose", other.company_id, other.id), False),
-        )
+    unsound = (
+        (purpose, own.company_id, other.id),
+        (purpose, other.company_id, own.id),
+        ("another purpose", other.company_id, other.id),
     )
+    return tokens.make(*((purpose, own.company_id, own.id) if is_sound else random.choice(unsound)))
 
 
 class Probe:

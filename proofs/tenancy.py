@@ -152,7 +152,8 @@ class Neighbours:
         for kind, route in cycle(routes):
             if self.tally["visits"] >= max(count, 2 * len(routes)):
                 break
-            token, is_sound = link_token(kind, self.ours, self.theirs, self.random)
+            is_sound = kind not in opened or self.random.random() < 0.4
+            token = link_token(kind, self.ours, self.theirs, self.random, is_sound=is_sound)
             probe = Probe(route, self.ours, self.theirs, today, self.random, token)
             data = as_form(probe.body) | {"_csrf": csrf} if route.method != "GET" else None
             # From many addresses, or the limit on public pages would answer for the routes.
@@ -160,7 +161,7 @@ class Neighbours:
             options = {"params": probe.query, "data": data, "headers": address}
             answer = visitor.request(route.method, probe.path, **options)
             self._judge(probe, answer)
-            if answer.status_code < 400 and is_sound:
+            if is_sound and answer.status_code != 404:
                 opened.add(kind)
             elif answer.status_code < 400 and route.kind != "preview":
                 self.faults.append(
