@@ -32,7 +32,7 @@ def paying(desk):
     link = _path(desk.api("/pay-links", customer=desk.largest.code)["url"])
     for ending in ("", "/prices", f"/invoices/{invoice['id']}"):
         desk.get(link + ending, payer)
-    choice = {"part": "amount", "amount": 100 + desk.serial(), "email": "odeme@example.com"}
+    choice = {"part": "amount", "amount": 100 + desk.serial() % 400, "email": "odeme@example.com"}
     desk.form(f"{link}/instalments", payer, **choice)
     desk.form(link, payer, **choice)
     checkout = desk.newest("checkouts")
