@@ -70,7 +70,7 @@ def test_a_cheque_listed_twice_stops_the_import(books):
 
 def test_a_drawer_imported_before_the_aging_sheet_is_not_taken_off_twice(books):
     warned = import_file(books, "cheques", LIST, dry_run=True).warnings
-    assert any("--net evet" in each for each in warned)
+    assert any("--net yes" in each for each in warned)
     import_file(books, "cheques", LIST, net="yes")
     import_file(books, "opening", AGING, as_of="30.11.2026")
     [(_ege, found)] = books.ask(risk.of_everyone)

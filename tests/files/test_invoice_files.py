@@ -44,7 +44,7 @@ def test_a_list_gives_what_is_payable_from_whichever_amounts_it_has(cells, payab
 
 
 def test_a_bare_amount_that_excludes_vat_is_not_taken_for_the_debt():
-    with pytest.raises(BadFile, match="exclude VAT"):
+    with pytest.raises(BadFile, match="exclude KDV"):
         read([[*LEAD, "Tutar", "KDV"], [*ROW, 1000, 200]])
 
 
