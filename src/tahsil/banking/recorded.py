@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
-from sqlalchemy import bindparam, case, select
+from sqlalchemy import bindparam, case, literal_column, select
 
 from tahsil.banking.lines import Action, Proposal, Target
 from tahsil.banking.matching.values import Reason
@@ -26,13 +26,15 @@ WINDOW = timedelta(days=10)
 FEE_MAX = 5_000
 LINKABLE = (methods.TRANSFER, methods.CASH)
 _OFFERED_MAX = 3
+# Among more payments than this, a line that names nobody is compared only with single ones.
+SUMMED_MAX = 10_000
 
 # What reached the bank, in the currency `paid_in`.
 RECEIVED = case((payments.c.paid_in == LIRA, payments.c.lira), else_=payments.c.amount)
 _is_linked = select(bank_links.c.id).where(mine(bank_links), bank_links.c.id == payments.c.id)
+_in_period = mine(payments), payments.c.paid_on.between(bindparam("first"), bindparam("last"))
 _may_be_linked = (
-    mine(payments),
-    payments.c.paid_on.between(bindparam("first"), bindparam("last")),
+    *_in_period,
     payments.c.kind.in_([kinds.PAYMENT, kinds.RECOVERY]),
     payments.c.method.in_(list(LINKABLE)),
     payments.c.reversed_on.is_(None),
@@ -53,6 +55,18 @@ _PAYERS_OF = Query(
         | (total(case((among(RECEIVED, "amounts"), 1), else_=0)) > 0)
     )
 )
+_ONE_PAST = Query(select(payments.c.id).where(*_in_period).limit(1).offset(bindparam("most")))
+_ids = select(payments.c.id).where(mine(payments)).correlate(None)
+_is_foreign = payments.c.currency != literal_column("'TRY'")  # as its index spells it
+_PAYERS_OF_ONE = Query(
+    select(payments.c.customer_id).where(
+        mine(payments),
+        payments.c.id.in_(
+            _ids.where(among(payments.c.lira, "amounts")).union_all(_ids.where(_is_foreign))
+        ),
+        among(RECEIVED, "amounts"),
+    )
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,14 +81,25 @@ def is_about(amount: int, other: int) -> bool:
     return abs(amount - other) <= min(FEE_MAX, amount // 100)
 
 
+def _around(lines: Sequence[Row]) -> dict[str, date]:
+    booked = [line.booked_on for line in lines]
+    return {"first": min(booked) - WINDOW, "last": max(booked) + WINDOW}
+
+
+def _possible_payers(tx: Tx, lines: Sequence[Row]) -> set[int]:
+    period, amounts = _around(lines), {line.amount for line in lines}
+    is_large = tx.first(_ONE_PAST, most=SUMMED_MAX, **period) is not None
+    query = _PAYERS_OF_ONE if is_large else _PAYERS_OF
+    return {row.customer_id for row in tx.all(query, amounts=amounts, **period)}
+
+
 class Recorded:
     def __init__(self, tx: Tx, asked: Sequence[tuple[Row, Collection[int]]]) -> None:
         """`asked` holds what `like` will be called with."""
-        booked = [line.booked_on for line, _ids in asked]
-        period = {"first": min(booked) - WINDOW, "last": max(booked) + WINDOW}
+        period = _around([line for line, _ids in asked])
         ids = {id for _line, customer_ids in asked for id in customer_ids}
-        if amounts := {line.amount for line, customer_ids in asked if not customer_ids}:
-            ids |= {row.customer_id for row in tx.all(_PAYERS_OF, amounts=amounts, **period)}
+        if unnamed := [line for line, customer_ids in asked if not customer_ids]:
+            ids |= _possible_payers(tx, unnamed)
         self._by_customer: dict[int, list[_Receipt]] = defaultdict(list)
         self._by_amount: dict[int, list[_Receipt]] = defaultdict(list)
         self._claimed: set[int] = set()

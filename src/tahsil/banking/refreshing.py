@@ -4,7 +4,7 @@ No posting pays for this. A mark remembers how far the journal had come; `notice
 lines that later entries may concern, and `refresh` matches flagged lines again, a few at a time.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -41,6 +41,9 @@ from tahsil.ledger.tables import entries, lines
 from tahsil.rates.tables import exchange_rates
 
 LINES_AT_ONCE = 200
+# Up to this many stale lines are all refreshed for someone who is waiting to see any of them.
+FEW_LINES = 20
+Shown = Callable[[Tx], Sequence[Row]]
 _line = bank_lines.c
 _is_undecided = _line.status.in_(list(UNDECIDED))
 _is_doubtful = _line.confidence < SURE_PERCENT
@@ -134,13 +137,18 @@ def mark_of(tx: Tx) -> tuple[int, int]:
     return last_entry_id(tx), journal.digest([edition.current(tx), others])
 
 
-def is_behind(tx: Tx) -> bool:
-    """Whether `catch_up` has anything to do. It needs no write."""
+def is_behind(tx: Tx, shown: Shown | None = None) -> bool:
+    """Whether `catch_up`, or `catch_up_on` these lines, has anything to do. It needs no write."""
     if not tx.first(_ANY_LINE):
         return False
     stored = tx.find(bank_marks)
     is_marked = stored is not None and (stored.entry_id, stored.digest) == mark_of(tx)
-    return not is_marked or tx.first(_STALE, most=1) is not None
+    return not is_marked or bool(_stale_for(tx, shown) if shown else tx.all(_STALE, most=1))
+
+
+def _stale_for(tx: Tx, shown: Shown) -> list[Row]:
+    stale = tx.all(_STALE, most=FEW_LINES + 1)
+    return stale if len(stale) <= FEW_LINES else [row for row in shown(tx) if row.is_stale]
 
 
 def touched_since(tx: Tx, entry_id: int) -> tuple[set[int], set[int]]:
@@ -188,6 +196,12 @@ def catch_up(tx: Tx, most: int = LINES_AT_ONCE) -> bool:
     stale = tx.all(_STALE, most=most)
     refresh(tx, stale)
     return len(stale) == most
+
+
+def catch_up_on(tx: Tx, shown: Shown) -> None:
+    """Refresh the lines that are about to be shown. The worker sees to a long queue's rest."""
+    notice_changes(tx)
+    refresh(tx, _stale_for(tx, shown))
 
 
 def refresh(tx: Tx, stale: Sequence[Row]) -> None:

@@ -6,10 +6,9 @@ from tahsil.banking import decisions, refreshing
 from tahsil.serving.calls import Call
 
 
-async def catch_up(call: Call) -> None:
-    """Refresh the oldest stale lines before they are shown. The worker sees to the rest."""
-    if await call.read(refreshing.is_behind):
-        await call.write(refreshing.catch_up)
+async def catch_up(call: Call, shown: refreshing.Shown) -> None:
+    if await call.read(partial(refreshing.is_behind, shown=shown)):
+        await call.write(partial(refreshing.catch_up_on, shown=shown))
 
 
 async def accept_sure(call: Call, through: int) -> list[int]:

@@ -98,17 +98,15 @@ async def every(
     call: Call, status: Status | None = None, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[BankLine]:
     """List bank lines, in the order in which they came."""
-    await bank_queue.catch_up(call)
-    found = await call.read(
-        lambda tx: _shown(tx, queue.following(tx, after(cursor), limit + 1, status))
-    )
-    return page_of(found, limit)
+    listed = partial(queue.following, after=after(cursor), most=limit + 1, status=status)
+    await bank_queue.catch_up(call, listed)
+    return page_of(await call.read(lambda tx: _shown(tx, listed(tx))), limit)
 
 
 @route("GET", "/bank/lines/{id:str}", Permission.READ_COMPANY)
 async def one(call: Call, id: str) -> BankLine:
     """Read a bank line with its suggestions."""
-    await bank_queue.catch_up(call)
+    await bank_queue.catch_up(call, lambda tx: [queue.get(tx, parse_id(id))])
     return await call.read(partial(_one, id=id))
 
 
@@ -236,7 +234,7 @@ def set_aside(tx: Tx, id: str, data: BankAside) -> BankLine:
 def undo(tx: Tx, id: str) -> BankLine:
     """Undo whatever was decided about a line, and put it back in the queue."""
     decisions.undo(tx, parse_id(id))
-    refreshing.catch_up(tx)
+    refreshing.catch_up_on(tx, lambda tx: [queue.get(tx, parse_id(id))])
     return _one(tx, id)
 
 

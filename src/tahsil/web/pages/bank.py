@@ -35,6 +35,10 @@ class Filters(msgspec.Struct):
     last: date = msgspec.field(name="to", default=LAST_DAY)
     page: int = 1
 
+    @property
+    def number(self) -> int:
+        return min(max(self.page, 1), PAGES_MAX)
+
 
 @dataclass(frozen=True, slots=True)
 class Card:
@@ -59,22 +63,29 @@ def cards_of(tx: Tx, lines: list[Row]) -> dict[str, Any]:
 
 @page("/bank", Permission.READ_COMPANY)
 async def lines(visit: Visit) -> View:
-    await bank_queue.catch_up(visit)
-    return await visit.read(partial(_lines, visit, visit.filters(Filters)))
+    filters = visit.filters(Filters)
+    await bank_queue.catch_up(visit, partial(_undecided, filters))
+    return await visit.read(partial(_lines, visit, filters))
+
+
+def _undecided(filters: Filters, tx: Tx) -> list[Row]:
+    """A page of them, and one more if there is a next page."""
+    if filters.status not in UNDECIDED:
+        return []
+    return queue.first_lines(
+        tx,
+        filters.status,
+        skip=(filters.number - 1) * queue.PAGE_SIZE,
+        most=queue.PAGE_SIZE + 1,
+        only_doubtful=filters.doubtful,
+        search=filters.q,
+    )
 
 
 def _lines(visit: Visit, filters: Filters, tx: Tx) -> View:
     values: dict[str, Any] = {"wording": wording}
     if filters.status in UNDECIDED:
-        number = min(max(filters.page, 1), PAGES_MAX)
-        rows = queue.first_lines(
-            tx,
-            filters.status,
-            skip=(number - 1) * queue.PAGE_SIZE,
-            most=queue.PAGE_SIZE + 1,
-            only_doubtful=filters.doubtful,
-            search=filters.q,
-        )
+        number, rows = filters.number, _undecided(filters, tx)
         values = cards_of(tx, rows[: queue.PAGE_SIZE])
         values["previous_url"] = visit.url(page=number - 1) if number > 1 else None
         values["next_url"] = visit.url(page=number + 1) if len(rows) > queue.PAGE_SIZE else None

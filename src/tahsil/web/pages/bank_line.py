@@ -37,7 +37,7 @@ async def line(visit: Visit, id: int) -> View | Done:
     search = visit.filters(Search)
     if search.add:
         return Done(url=visit.url(also=[*search.also, search.add], add=None, add__shown=None))
-    await bank_queue.catch_up(visit)
+    await bank_queue.catch_up(visit, lambda tx: [queue.get(tx, id)])
     return await visit.read(partial(_line, id, search))
 
 
