@@ -60,6 +60,7 @@ SAVED = {
     "xls": xls(ROWS),
     "csv": delimited(ROWS),
     "windows": delimited(ROWS, encoding="cp1254"),
+    "latin 5": delimited(ROWS, encoding="iso8859_9"),
     "commas": delimited(ROWS, ",", "utf-8"),
     "unicode text": delimited(ROWS, "\t", "utf-16"),
     "html": web_page(ROWS),
@@ -106,10 +107,39 @@ def test_the_accounting_format_is_read_as_excel_saves_it_to_csv():
         read(delimited([HEADER, ["Ege", "", " -   ₺ "]]))
 
 
-def test_a_list_that_goes_on_in_a_sheet_with_no_header_is_pointed_out():
+MORE = [["Toros", date(2026, 9, 6), 2.5], ["Ege", date(2026, 9, 7), 3]]
+
+
+@pytest.mark.parametrize("columns", [{}, {"name": "A", "day": "B", "amount": "C"}])
+def test_a_list_goes_on_in_sheets_with_no_header(columns):
+    first = [HEADER, ROWS[3]]
+    split = xlsx(first, Devam=MORE[:1], Son=[[], MORE[1]])
+    assert read(split, columns=columns) == read(xlsx(first + MORE))
+
+
+def test_a_bad_cell_in_the_rest_of_a_list_is_named_by_its_own_sheet_and_row():
+    with pytest.raises(BadFile, match="sheet “Devam”, row 2, column “Tarih”"):
+        read(xlsx(ROWS, Devam=[MORE[0], ["Ege", "32.13.2026", 3]]))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (ROWS, [ROWS[3], *MORE]),
+        (ROWS, [["Ödenenler"], *MORE]),
+        (ROWS, [["Toros", 2.5, date(2026, 9, 6)]]),
+        ([*ROWS, ["Toplam", "", 1234.56]], MORE),
+    ],
+    ids=["a copy", "under a title", "in other columns", "after the total"],
+)
+def test_another_sheet_with_no_header_is_only_pointed_out(first, second):
     reading = Reading()
-    find_tables(Source("f", xlsx(ROWS, Devam=[ROWS[3]], Notlar=[["Not"]])), LAYOUT, reading)
-    assert [warning.place.sheet for warning in reading.warnings] == ["Devam"]
+    source = Source("f", xlsx(first, Ek=second, Notlar=[["Not"]]))
+    [table] = find_tables(source, LAYOUT, reading)
+    assert "Toros" not in [row.text("name") for row in table]
+    assert [(w.place.sheet, "was not read" in w.message) for w in reading.warnings] == [
+        ("Ek", True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -117,8 +147,10 @@ def test_a_list_that_goes_on_in_a_sheet_with_no_header_is_pointed_out():
     [
         (xlsx([["Ünvan;Tarih;Tutar"], ["Ege;05.09.2026;1"]]), "one cell"),
         (delimited(ROWS, encoding="utf-16-le"), "CSV UTF-8"),
+        (delimited(ROWS, encoding="cp857"), "CSV UTF-8"),
+        (delimited([HEADER, ["Selçuk", "", 1]], encoding="mac_turkish"), "CSV UTF-8"),
     ],
-    ids=["CSV opened as one column", "UTF-16 with no mark"],
+    ids=["CSV opened as one column", "UTF-16 with no mark", "CSV (MS-DOS)", "CSV (Macintosh)"],
 )
 def test_a_table_that_was_saved_wrongly_is_told_how(data, cause):
     with pytest.raises(Refusal, match=cause):

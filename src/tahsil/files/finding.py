@@ -7,6 +7,7 @@ from itertools import islice
 from tahsil.core.i18n import _
 from tahsil.core.money import format_number
 from tahsil.core.text import compact
+from tahsil.files import continuing
 from tahsil.files.layouts import HEADER_ROW_MAX, Layout, find_header, signature
 from tahsil.files.reading import Place, Reading, Shape
 from tahsil.files.rows import Table
@@ -30,11 +31,7 @@ def find_tables(source: Source, layout: Layout, reading: Reading) -> list[Table]
             message = _("There is no sheet “{sheet}”, only: {names}.", sheet=wanted, names=names)
             reading.error(Place(source.name), message)
             return []
-    tables = [
-        Table(Place(source.name, sheet.name if named else ""), sheet, header, layout, reading)
-        for sheet in sheets
-        if (header := find_header(sheet, layout, reading.hints))
-    ]
+    tables = _tables(sheets, source.name, named, layout, reading)
     if not tables:
         reading.error(Place(source.name), _("No table was found in the file."))
         return []
@@ -52,11 +49,32 @@ def find_tables(source: Source, layout: Layout, reading: Reading) -> list[Table]
             message = _("This sheet has other columns and was not read. Choose it (--sheet).")
             reading.warn(table.place, message)
     headed = [table.sheet.name for table in tables if not layout.missing(table.columns)]
+    joined = [name for table in kept for name, _rows_above in table.sheet.joined]
     for sheet in sheets:
-        if sheet.name not in headed and _may_continue(best, sheet):
+        if sheet.name in joined:
+            message = _("This sheet has no header, and was read as the rest of the one before it.")
+            reading.warn(Place(source.name, sheet.name), message)
+        elif sheet.name not in headed and _may_continue(best, sheet):
             message = _("This sheet has no header that Tahsil knows and was not read.")
             reading.warn(Place(source.name, sheet.name), message)
     return kept
+
+
+def _tables(
+    sheets: list[Sheet], file: str, named: bool, layout: Layout, reading: Reading
+) -> list[Table]:
+    tables: list[Table] = []
+    may_go_on = False
+    for sheet in sheets:
+        if may_go_on and continuing.goes_on_in(tables[-1], sheet):
+            tables[-1] = continuing.joined(tables[-1], sheet)
+        elif header := find_header(sheet, layout, reading.hints):
+            place = Place(file, sheet.name if named else "")
+            tables.append(Table(place, sheet, header, layout, reading))
+            may_go_on = not layout.missing(header.columns)
+        else:
+            may_go_on = False
+    return tables
 
 
 def _may_continue(table: Table, sheet: Sheet) -> bool:

@@ -79,6 +79,13 @@ class Table:
             row.warn(None, _("The file may be cut short: check the last amount of this row."))
         return True
 
+    def place_of(self, number: int, column: str = "") -> Place:
+        """`number` counts on through joined sheets, where a person counts in each anew."""
+        for name, rows_above in reversed(self.sheet.joined):
+            if number > rows_above:
+                return Place(self.place.file, name, number - rows_above, column)
+        return Place(self.place.file, self.place.sheet, number, column)
+
     def unread(self, like: str) -> list[int]:
         """The columns that no field was found in, and whose folded header fits this pattern."""
         taken, headers = self.columns.values(), enumerate(self.header.texts)
@@ -139,8 +146,7 @@ class Row:
         return Row(self.table, self.number, self.cells, silent=True)
 
     def place(self, key: str | None = None) -> Place:
-        file, sheet, _row, _column = self.table.place
-        return Place(file, sheet, self.number, self.table.heading(key) if key else "")
+        return self.table.place_of(self.number, self.table.heading(key) if key else "")
 
     def error(self, key: str | None, message: str) -> None:
         """A cell's first error is reported, however often the cell is read."""

@@ -48,6 +48,8 @@ class Sheet:
     cut_short: bool = False
     # The text stops at a number that lacks the decimals of the one above it.
     loses_decimals: bool = False
+    # The sheets that were joined on below this one: each one's name, and the rows above it.
+    joined: tuple[tuple[str, int], ...] = ()
 
 
 # Telling what a file holds, and then reading it, parses it once.

@@ -76,7 +76,8 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        encodings = ["utf_8", "utf_16", "cp1254", "iso8859_9"]
+        # ISO-8859-9 text is cp1254 text too. Naming it would let any bytes through, garbled.
+        encodings = ["utf_8", "utf_16", "cp1254"]
         match = charset_normalizer.from_bytes(
             self.data, cp_isolation=encodings, threshold=10
         ).best()

@@ -109,19 +109,19 @@ _WRITTEN_DAY = re.compile(r"\d{1,2}[./]\d{1,2}[./]\d{4}")
 
 
 def read_spreadsheet(source: Source, reading: Reading) -> list[Statement]:
-    statements: list[Statement] = []
+    found: list[tuple[Statement, Table]] = []
     for table in find_tables(source, LAYOUT, reading):
         told = reading.hints
         _follow_merged_cells(table)
         # No Turkish bank puts the month first, so a statement of 1 to 12 May is not ambiguous.
         if "tarih" in fold(table.heading("date")) and table.day_first("date") is None:
             reading.hints = replace(told, day_first=True)
-        statements += _statements(table)
+        found += ((statement, table) for statement in _statements(table))
         reading.hints = told
     if not reading.errors:
-        for statement in statements:
-            _put_in_order(statement, reading)
-    return statements
+        for statement, table in found:
+            _put_in_order(statement, table)
+    return [statement for statement, _table in found]
 
 
 def _follow_merged_cells(table: Table) -> None:
@@ -260,9 +260,9 @@ def _labelled(titles: Sequence[Sequence[str]]) -> list[tuple[str, str]]:
     return [(compact(label), value) for label, value in pairs if value]
 
 
-def _put_in_order(statement: Statement, reading: Reading) -> None:
+def _put_in_order(statement: Statement, table: Table) -> None:
     """Oldest first, as the running balance shows it. It also exposes dropped rows and signs."""
-    entries = statement.entries
+    entries, reading = statement.entries, table.reading
     if not entries:
         return
     if entries[0].day > entries[-1].day:
@@ -280,7 +280,7 @@ def _put_in_order(statement: Statement, reading: Reading) -> None:
             expected=format_money(expected, statement.currency),
             balance=format_money(entry.balance or 0, statement.currency),
         )
-        reading.warn(statement.place._replace(row=entry.row), message)
+        reading.warn(table.place_of(entry.row or 0), message)
     first, last = statement.entries[0], statement.entries[-1]
     statement.opening = None if first.balance is None else first.balance - first.amount
     statement.closing = last.balance
