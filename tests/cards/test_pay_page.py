@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tahsil.cards import links
+from tahsil.cards.tables import checkouts as checkout_table
 from tahsil.companies import bank_accounts
 from tahsil.invoices import events
 from tahsil.jobs import outbox
@@ -182,6 +183,14 @@ def test_the_api_from_credentials_to_refund(site, at, other_books, database, nam
     found = api.get(f"/checkouts/{id}").json()
     assert (found["state"], [each["state"] for each in found["returns"]]) == ("paid", ["done"])
     assert till.owed() == 70_000
+
+
+def test_a_card_payment_is_found_by_its_invoice_number_as_written(site, at, database):
+    till = at("paytr")
+    owner, id = site.signed_in(), till.paid()
+    till.books.do(lambda tx: tx.update(checkout_table, id, description="FT-2026/14"))
+    assert "₺1.000,00" in owner.text("/cards?q=ft-2026/14")
+    assert "FT-2026/14" not in owner.text("/cards?q=FT-2026/15")
 
 
 def test_the_back_office_refunds_and_closes_conflicts(site, at, database):

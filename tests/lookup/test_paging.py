@@ -117,7 +117,7 @@ def test_the_audit_log_of_several_people_is_in_one_order(books):
             customers.create(tx, str(place))
     with books.read() as tx:
         assert [row.details["name"] for row in audit_list.listed(tx, "@ege")] == list("4310")
-        assert [row.details["name"] for row in audit_list.listed(tx, "ali", 1, 2)] == list("32")
+        assert [row.details["name"] for row in audit_list.listed(tx, "Ali", 1, 2)] == list("32")
 
 
 def steps_of_each_page(books, large):

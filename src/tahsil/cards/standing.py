@@ -11,10 +11,10 @@ from tahsil.cards import refunds, returns
 from tahsil.cards.tables import checkouts, conflicts, events, receipts
 from tahsil.core.errors import NotFound
 from tahsil.core.i18n import N_, _
-from tahsil.core.text import fold
+from tahsil.core.text import fold, tidy
 from tahsil.customers.tables import customers
 from tahsil.db.functions import contains, row_by_row, total
-from tahsil.db.ids import ID_MAX
+from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -39,15 +39,12 @@ SOURCES = {
 _STATE = case((receipts.c.id.is_not(None), literal_column("'paid'")), else_=checkouts.c.state)
 _shown = ("id", "description", "provider", "amount", "currency", "created_at")
 _text = bindparam("text", type_=customers.c.name.type)
+_typed = bindparam("typed", type_=checkouts.c.description.type)
 _has_text = or_(
-    contains(customers.c.search_text, _text), contains(func.lower(checkouts.c.description), _text)
+    contains(customers.c.search_text, _text),
+    contains(func.lower(checkouts.c.description), func.lower(_typed)),
 )
 _TABS = {"paid": receipts.c.id.is_not(None), "unpaid": receipts.c.id.is_(None), "all": true()}
-_ORDERS = {
-    "created_at": checkouts.c.id,
-    "customer": customers.c.sort_key,
-    "amount": checkouts.c.amount,
-}
 _EVENTS = Query(
     select(events)
     .where(
@@ -73,16 +70,11 @@ def _attempts(tab: str, by_text: bool, first: Table, *columns: Any) -> Select[An
 
 
 @cache
-def _rows(tab: str, by_text: bool, order: str, descending: bool) -> Query:
-    keys = (_ORDERS[order], checkouts.c.id)
+def _pages(tab: str, by_text: bool, first: Table) -> Pages:
     columns = *checkouts.c[_shown], *receipts.c["instalments", "fee", "card"]
     named = customers.c.name.label("customer"), _STATE.label("state")
-    ordered = _attempts(tab, by_text, keys[0].table, *columns, *named).order_by(
-        *(each.desc() if descending else each for each in keys)
-    )
-    return Query(
-        ordered.limit(bindparam("most", type_=checkouts.c.id.type)).offset(bindparam("skip"))
-    )
+    rows = _attempts(tab, by_text, first, *columns, *named)
+    return Pages(rows, checkouts.c.id, customer=customers.c.sort_key, amount=checkouts.c.amount)
 
 
 @cache
@@ -101,12 +93,15 @@ class Search:
     text: str
 
     def rows(self, order: str, descending: bool, skip: int, most: int | None) -> Iterable[Row]:
-        query = _rows(self.tab, bool(self.text), order, descending)
-        return self.tx.stream(query, text=fold(self.text), skip=skip, most=most or ID_MAX)
+        pages = _pages(self.tab, bool(self.text), customers if order == "customer" else checkouts)
+        return pages.read(self.tx, order, descending, skip, most, **self._texts())
+
+    def _texts(self) -> dict[str, str]:
+        return {"text": fold(self.text), "typed": tidy(self.text)}
 
     def totals(self) -> tuple[int, dict[str, dict[str, int]]]:
         """Their number, and their amounts and fees by currency."""
-        rows = self.tx.all(_totals(self.tab, bool(self.text)), text=fold(self.text))
+        rows = self.tx.all(_totals(self.tab, bool(self.text)), **self._texts())
         sums = {name: {r.currency: getattr(r, name) for r in rows} for name in ("amount", "fee")}
         return sum(row.rows for row in rows), sums
 

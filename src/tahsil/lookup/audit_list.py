@@ -24,6 +24,7 @@ def listed(tx: Tx, text: str, offset: int = 0, limit: int | None = None) -> Iter
     if not text:
         return iter(read(_OF_EVERYONE, skip=offset, most=limit or ID_MAX))
     end = limit and offset + limit
-    actors = [each for each in number_search.samples(tx, audit_log.c.actor, str) if text in each]
+    everyone = number_search.samples(tx, audit_log.c.actor, str)
+    actors = [each for each in everyone if text.lower() in each.lower()]
     logs = (read(_OF_ACTOR, actor=actor, most=end or ID_MAX) for actor in actors)
     return islice(merge(*logs, key=attrgetter("id"), reverse=True), offset, end)
