@@ -5,6 +5,7 @@ from sqlalchemy import bindparam, select
 from tahsil.companies import audit
 from tahsil.core.errors import Forbidden, Refusal
 from tahsil.core.i18n import N_, _
+from tahsil.core.lengths import at_most
 from tahsil.customers import service as customers
 from tahsil.customers.tables import notes
 from tahsil.db.ids import ID_MAX
@@ -30,9 +31,7 @@ def add(tx: Tx, customer_id: int, text: str) -> int:
     customers.get(tx, customer_id)
     if not (text := text.strip()):
         raise Refusal(_("Write the note first."), field="text")
-    if len(text) > LENGTH_MAX:
-        message = _("This may have at most {limit} characters.", limit=LENGTH_MAX)
-        raise Refusal(message, field="text")
+    at_most(LENGTH_MAX, text, "text")
     return tx.insert(notes, customer_id=customer_id, text=text, author=tx.actor, at=tx.now)
 
 

@@ -8,6 +8,7 @@ from tahsil.companies import audit, counters
 from tahsil.companies import service as companies
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import N_, _
+from tahsil.core.lengths import at_most
 from tahsil.core.money import require_positive
 from tahsil.core.names import name_key
 from tahsil.core.tax_ids import clean_tax_id, identifies_someone, is_valid_tax_id
@@ -102,9 +103,8 @@ def has_doubtful_tax_id(customer: Row) -> bool:
 
 def check_lengths(values: dict[str, Any]) -> None:
     for field, value in values.items():
-        if isinstance(value, str) and len(value) > TEXT_LENGTH_MAX:
-            message = _("This may have at most {limit} characters.", limit=TEXT_LENGTH_MAX)
-            raise Refusal(message, field=field)
+        if isinstance(value, str):
+            at_most(TEXT_LENGTH_MAX, value, field)
 
 
 def _generate_code(tx: Tx) -> str:

@@ -14,6 +14,7 @@ import msgspec
 from tahsil.core.days import require_plausible
 from tahsil.core.errors import Refusal, TooLarge
 from tahsil.core.i18n import _
+from tahsil.core.lengths import at_most
 from tahsil.core.spelling import parse_amount, parse_day, parse_decimal
 from tahsil.db.ids import ID_MAX
 
@@ -126,8 +127,7 @@ def _value(hint: Any, text: Any) -> Any:
         raise Refusal(_("Fill this in."))
     if hint is Upload:
         return text
-    if len(text) > TEXT_LENGTH_MAX:
-        raise Refusal(_("This may have at most {limit} characters.", limit=TEXT_LENGTH_MAX))
+    at_most(TEXT_LENGTH_MAX, text)
     if hint == Secret:
         return text
     if read_text := _READERS.get(hint):
