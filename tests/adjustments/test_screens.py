@@ -52,9 +52,15 @@ def test_rates_kur_farki_and_revaluation(books, manager, monkeypatch):
         monkeypatch.setenv("TAHSIL_TCMB_URL", site.url)
         site.publish(day("2026-12-30"))
         assert "48,1234" in manager.submit("/rates", "/rates/fetch", date="31.12.2026").text
-    manager.submit("/rates", date="31.12.2026", rate="49,5")
+    assert "49,5000" in manager.submit("/rates", date="31.12.2026", rate="49,5").text
     assert "İşlenen fark" in manager.submit("/revaluation").text
     assert books.accounts("2026-12-31")["120"] == 5_445_000
+
+
+def test_rates_are_listed_with_the_same_decimals_and_none_is_rounded(manager):
+    manager.submit("/rates", date="31.12.2026", currency="USD", rate="43")
+    listed = manager.submit("/rates", date="31.12.2026", currency="EUR", rate="44,12345").text
+    assert "43,00000" in listed and "44,12345" in listed
 
 
 def test_a_doubtful_debt_is_moved_part_recovered_and_lost(books, manager):

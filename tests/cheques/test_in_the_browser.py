@@ -59,3 +59,17 @@ def test_a_cheque_stops_the_reminders_and_its_bounce_starts_them_again(web, book
     page.get_by_role("combobox", name="Cari").fill("ege")
     page.get_by_role("option", name="Ege Moda").click()
     page.get_by_text("₺10.000,00").wait_for()
+
+
+@pytest.mark.parametrize("engine", ["sqlite"])
+def test_a_refused_form_says_what_is_wrong_once(web, books, drawer, browse):
+    ege = books.customer()
+    drawer.take(ege, 5, serial="7001")
+    page = browse(web.signed_in("manager"))
+    page.goto(f"/cheques/new?customer_id={ege}")
+    for name, text in {"serial": "7001", "maturity": "12.01.2027", "amount": "5"}.items():
+        page.fill(f"[name='cheques.0.{name}']", text)
+    page.get_by_role("button", name="Portföye al").click()
+    error = page.locator(".field-error").inner_text()
+    page.locator("[data-preview] .stats").wait_for()
+    assert page.get_by_text(error).count() == 1

@@ -10,9 +10,10 @@ from tahsil.companies import settings
 from tahsil.core.errors import Refusal
 from tahsil.invoices import events
 from tahsil.invoices import service as invoices
+from tahsil.invoices.document import Document
 from tahsil.jobs.tables import outbox
 from tahsil.messaging import accounts, documents, messages, staff, webhooks
-from tahsil.messaging.postings import Mailing
+from tahsil.messaging.postings import INVOICE_JOB, Mailing
 from tahsil.payments import service as payments
 from tests.support.jobs import run_jobs
 from tests.support.reminders import debtor, live_until, send_statement, sent, sent_times
@@ -75,6 +76,20 @@ def test_new_invoices_go_by_themselves_in_office_hours_and_only_once(books, outs
     books.do(documents.send_invoices, [new, old])
     run_jobs(books.database)
     assert sent_times(books) == ["01-05 10:00", "01-05 11:00"]
+
+
+def test_more_invoices_than_one_transaction_takes_are_each_queued_once(web, books, outside, clock):
+    outside.connect(books, "email")
+    clock.set("2027-01-04 11:00")
+    customer, today = debtor(books), date(2027, 1, 4)
+    with books.write() as tx:
+        numbers = map(str, range(documents.BULK_MAX + 1))
+        ids = [invoices.issue(tx, Document(customer, n, today, today, 100_00)) for n in numbers]
+    manager = web.signed_in("manager")
+    for _twice in range(2):
+        assert manager.act("/reminders/invoices/all").status_code == 303
+        queued = books.ask(lambda tx: tx.find_all(outbox, kind=INVOICE_JOB))
+        assert sorted(int(job.key) for job in queued) == ids
 
 
 def test_an_invitation_is_mailed_once_mail_is_set_up_and_its_link_is_not_kept(books, outside):

@@ -1,5 +1,5 @@
 from tahsil.companies import service as companies
-from tahsil.monthend import letters
+from tahsil.monthend import letters, mailings
 from tests.support.books import day
 from tests.support.jobs import run_jobs
 
@@ -47,9 +47,21 @@ def test_letters_to_all_show_progress_and_who_could_not_be_mailed(web, books):
     page = manager.submit("/month-end", "/mailings", kind="letters").url.path
     assert "Hazırlanıyor" in manager.text(page)
     run_jobs(books.database)
-    assert "Gönderilemeyenler" in manager.text(page) and "Ege Moda" in manager.text(page)
+    assert "Gönderilemeyenler" in manager.text(page) and manager.text(page).count("Ege Moda") == 1
     [letter] = books.ask(letters.pages().after, 0, 9)
     link = books.ask(letters.path, letter.id)
     assert link not in web.signed_in("viewer").get(f"/letters/{letter.id}").text
     manager.submit(f"/letters/{letter.id}", f"/letters/{letter.id}/withdraw")
     assert web.visitor().get(link).status_code == 404
+
+
+def test_the_reason_for_skipping_a_customer_does_not_repeat_the_name(sandbox):
+    ege = sandbox.customer("Ege Moda")
+    sandbox.invoice(ege, 100_000)
+    id = sandbox.do(mailings.start, mailings.LETTERS, day("2026-12-31"), [ege])
+    run_jobs(sandbox.database)
+    [skipped] = sandbox.ask(mailings.SKIPPED.after, 0, 9, id=id)
+    assert (skipped.name, skipped.problem) == (
+        "Ege Moda",
+        "E-posta alan bir yetkili kayıtlı değil.",
+    )

@@ -92,6 +92,7 @@ def test_an_owner_sets_up_mail_tests_it_and_never_sees_the_password_again(web, b
     owner, account, home = web.signed_in(), outside.mail.account, "/settings/channels"
     typed = {"host": account.host, "port": account.port, "sender": account.sender, "username": "m"}
     owner.submit(home, f"{home}/email", password="yanlis-parola", **typed)
+    assert "Kuruldu" in owner.text(home) and "Hazır" not in owner.text(home)
     refused = owner.submit(home, f"{home}/test", to="ben@example.com")
     assert "535" in refused.text and "yanlis-parola" not in refused.text
     assert "E-posta çalışmıyor" in owner.text("/reminders")

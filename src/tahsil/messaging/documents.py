@@ -72,6 +72,10 @@ class NoRecipient(Refusal):
     code = "no_recipient"
 
 
+class NoContact(NoRecipient):
+    pass
+
+
 def addresses_of(tx: Tx, customer_id: int) -> list[str]:
     return accounts.recipients(contacts.of(tx, customer_id), accounts.EMAIL)
 
@@ -223,7 +227,7 @@ def _recipients(tx: Tx, customer_id: int) -> list[str]:
     name = customers.get(tx, customer_id).name
     require_mail(tx)
     if not (addresses := addresses_of(tx, customer_id)):
-        raise NoRecipient(_("{name} has no contact who takes e-mail.", name=name))
+        raise NoContact(_("{name} has no contact who takes e-mail.", name=name))
     return addresses
 
 

@@ -188,6 +188,8 @@ async def run(job: Job) -> None:
             await (_statement if mailing.kind == STATEMENTS else _letter)(job, mailing, row)
         except Unavailable:
             raise
+        except documents.NoContact:
+            await job.write(partial(_finish, row=row, problem=_("No contact takes e-mail.")))
         except Refusal as refusal:
             await job.write(partial(_finish, row=row, problem=refusal.message))
     if len(rows) == _CUSTOMERS_PER_RUN:

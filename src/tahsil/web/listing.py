@@ -29,6 +29,7 @@ class Column:
     _: KW_ONLY
     value: Callable[[Any], Any] | None = None
     currency: Callable[[Any], str] | None = None  # of an AMOUNT; by default the row's `currency`
+    places: int | None = None  # of a NUMBER, so that its decimals line up
     sortable: bool = False
     link: Callable[[Any], str | None] | None = None
     note: Callable[[Any], str | None] | None = None  # a second, smaller line
@@ -55,7 +56,8 @@ class Column:
 
     def text(self, row: Any) -> str:
         currency = self.currency_of(row) if self.kind is Kind.AMOUNT else LIRA
-        return table.cell_text(table.Column("", self.kind), self.cell(row), currency)
+        column = table.Column("", self.kind, places=self.places)
+        return table.cell_text(column, self.cell(row), currency)
 
     def total_texts(self, totals: Totals) -> list[str]:
         total = totals.get(self.key)
@@ -121,7 +123,7 @@ class Listing:
     def as_table(self, visit: Visit) -> table.Table:
         columns = [column for column in self.columns if column.in_export and column.title]
         totalled = self.totals or [column.key for column in columns if column.total]
-        header = [table.Column(_(c.title), c.kind, total=c.key in totalled) for c in columns]
+        header = [table.Column(_(c.title), c.kind, c.key in totalled, c.places) for c in columns]
         cells = [column.cell for column in columns]
         amounts = [column for column in columns if column.kind is Kind.AMOUNT]
         if amounts and not any(column.kind is Kind.CURRENCY for column in columns):

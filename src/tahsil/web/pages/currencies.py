@@ -1,5 +1,6 @@
 """Exchange rates, kur farkı invoices and revaluation."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
@@ -108,10 +109,17 @@ def _issuer(is_gain: bool) -> str:
     return _("Gain: you issue it") if is_gain else _("Loss: the customer issues it")
 
 
+def _rate_column(title: str, rows: Iterable[Any], css: str = "") -> Column:
+    """TCMB's four decimals, or as many as the finest rate has."""
+    places = (-row.rate.normalize().as_tuple().exponent for row in rows if row.rate)
+    return Column("rate", title, Kind.NUMBER, places=max([4, *places]), css=css)
+
+
 @page("/rates", Permission.READ_COMPANY)
 def rate_list(visit: Visit) -> View:
     tx, wanted = visit.tx, visit.filters(RateFilters)
     found = rates.between(tx, wanted.day or tx.today - _RATES_SHOWN, wanted.day or LAST_DAY)
+    shown = [row for row in found if wanted.currency in ("", row.currency)]
     columns = [
         Column("day", N_("Date"), Kind.DAY, sortable=True),
         Column("currency", N_("Currency"), sortable=True),
@@ -125,9 +133,8 @@ def rate_list(visit: Visit) -> View:
                 else _("Entered by hand")
             ),
         ),
-        Column("rate", N_("Exchange rate"), Kind.NUMBER),
+        _rate_column(N_("Exchange rate"), shown),
     ]
-    shown = [row for row in found if wanted.currency in ("", row.currency)]
     return View(
         "adjustments/rates.html",
         listing=Listing(_("Rates"), columns, shown, sort="-day"),
@@ -255,7 +262,7 @@ def foreign_balances(visit: Visit) -> View:
         CUSTOMER,
         Column("amount", N_("Balance"), Kind.AMOUNT),
         Column("cost", N_("Booked value"), Kind.MONEY, sortable=True, css="wide-only"),
-        Column("rate", N_("The day's stored rate"), Kind.NUMBER, css="wide-only"),
+        _rate_column(N_("The day's stored rate"), rows, css="wide-only"),
         Column("difference", N_("Difference at that rate"), Kind.MONEY, sortable=True),
         Column("posted", N_("Revalued by"), Kind.MONEY),
     ]

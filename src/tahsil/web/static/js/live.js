@@ -2,11 +2,18 @@
 import { fetchLatest, on } from "./dom.js";
 
 async function redraw(target, pause) {
-  const fields = [...new FormData(target.closest("form"))];
+  const form = target.closest("form");
+  const fields = [...new FormData(form)];
   const body = new URLSearchParams(fields.filter(([, value]) => typeof value === "string"));
   const html = await fetchLatest(target, target.dataset.preview, { method: "POST", body }, pause);
   if (html === null) return;
   target.innerHTML = html;
+  // A refused form already says what is wrong, beside the field.
+  const errors = [...form.querySelectorAll(".field-error, [role=alert]")];
+  for (const remark of target.querySelectorAll(":scope > .notice, :scope > p")) {
+    const text = remark.textContent.trim();
+    if (errors.some((error) => error !== remark && error.textContent.includes(text))) remark.remove();
+  }
   target.dispatchEvent(new Event("redrawn", { bubbles: true }));
 }
 
