@@ -117,6 +117,13 @@ def test_a_list_goes_on_in_sheets_with_no_header(columns):
     assert read(split, columns=columns) == read(xlsx(first + MORE))
 
 
+def test_reading_a_split_list_again_gives_each_row_once():
+    source = Source("f", xlsx(ROWS, Devam=MORE))
+    for _twice in range(2):
+        [table] = find_tables(source, LAYOUT, Reading())
+        assert [row.place()[1:3] for row in table][1:] == [("Devam", 1), ("Devam", 2)]
+
+
 def test_a_bad_cell_in_the_rest_of_a_list_is_named_by_its_own_sheet_and_row():
     with pytest.raises(BadFile, match="sheet “Devam”, row 2, column “Tarih”"):
         read(xlsx(ROWS, Devam=[MORE[0], ["Ege", "32.13.2026", 3]]))

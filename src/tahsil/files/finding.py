@@ -7,7 +7,7 @@ from itertools import islice
 from tahsil.core.i18n import _
 from tahsil.core.money import format_number
 from tahsil.core.text import compact
-from tahsil.files import continuing
+from tahsil.files.continuing import Joiner
 from tahsil.files.layouts import HEADER_ROW_MAX, Layout, find_header, signature
 from tahsil.files.reading import Place, Reading, Shape
 from tahsil.files.rows import Table
@@ -49,7 +49,7 @@ def find_tables(source: Source, layout: Layout, reading: Reading) -> list[Table]
             message = _("This sheet has other columns and was not read. Choose it (--sheet).")
             reading.warn(table.place, message)
     headed = [table.sheet.name for table in tables if not layout.missing(table.columns)]
-    joined = [name for table in kept for name, _rows_above in table.sheet.joined]
+    joined = {name for table in kept for name, _rows_above in table.sheet.joined}
     for sheet in sheets:
         if sheet.name in joined:
             message = _("This sheet has no header, and was read as the rest of the one before it.")
@@ -64,16 +64,15 @@ def _tables(
     sheets: list[Sheet], file: str, named: bool, layout: Layout, reading: Reading
 ) -> list[Table]:
     tables: list[Table] = []
-    may_go_on = False
+    joiner: Joiner | None = None
     for sheet in sheets:
-        if may_go_on and continuing.goes_on_in(tables[-1], sheet):
-            tables[-1] = continuing.joined(tables[-1], sheet)
-        elif header := find_header(sheet, layout, reading.hints):
+        if joiner and joiner.join(sheet):
+            continue
+        joiner = None
+        if header := find_header(sheet, layout, reading.hints):
             place = Place(file, sheet.name if named else "")
             tables.append(Table(place, sheet, header, layout, reading))
-            may_go_on = not layout.missing(header.columns)
-        else:
-            may_go_on = False
+            joiner = None if layout.missing(header.columns) else Joiner(tables[-1])
     return tables
 
 

@@ -2,11 +2,13 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import TypeVar
 
 from tahsil.core import spelling
@@ -81,9 +83,9 @@ class Table:
 
     def place_of(self, number: int, column: str = "") -> Place:
         """`number` counts on through joined sheets, where a person counts in each anew."""
-        for name, rows_above in reversed(self.sheet.joined):
-            if number > rows_above:
-                return Place(self.place.file, name, number - rows_above, column)
+        if passed := bisect_left(self.sheet.joined, number, key=itemgetter(1)):
+            name, rows_above = self.sheet.joined[passed - 1]
+            return Place(self.place.file, name, number - rows_above, column)
         return Place(self.place.file, self.place.sheet, number, column)
 
     def unread(self, like: str) -> list[int]:

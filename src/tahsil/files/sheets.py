@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -49,7 +49,7 @@ class Sheet:
     # The text stops at a number that lacks the decimals of the one above it.
     loses_decimals: bool = False
     # The sheets that were joined on below this one: each one's name, and the rows above it.
-    joined: tuple[tuple[str, int], ...] = ()
+    joined: list[tuple[str, int]] = field(default_factory=list)
 
 
 # Telling what a file holds, and then reading it, parses it once.
