@@ -131,8 +131,8 @@ MUTATIONS = [
     Mutation(
         "keep half of a refused unit",
         "db/connection.py",
-        'self.execute("ROLLBACK TO unit")',
-        "",
+        "self._roll_back_unit()",
+        "pass",
         "db/test_transactions.py::test_a_refusal_under_a_savepoint_undoes_its_own_work_only[sqlite]",
     ),
     Mutation(

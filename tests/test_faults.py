@@ -40,5 +40,7 @@ def test_a_clock_that_steps_back_repeats_no_reminder_and_keeps_the_books(databas
 @pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.name)
 def test_each_mutation_still_fits_the_source_and_names_a_test(mutation):
     file, _colons, test = mutation.test.partition("[")[0].partition("::")
-    assert (SOURCE / mutation.file).read_text("utf-8").count(mutation.sound) == 1
+    source = (SOURCE / mutation.file).read_text("utf-8")
+    assert source.count(mutation.sound) == 1
+    compile(source.replace(mutation.sound, mutation.broken), mutation.file, "exec")
     assert f"def {test}(" in (ROOT / "tests" / file).read_text("utf-8")
