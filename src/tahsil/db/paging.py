@@ -11,6 +11,14 @@ from tahsil.db.query import Query, Row
 from tahsil.db.transaction import Tx
 
 
+def windowed(rows: Any, *order: Any) -> Query:
+    return Query(rows.order_by(*order).limit(bindparam("most")).offset(bindparam("skip")))
+
+
+def directed(keys: Iterable[Any], descending: bool) -> list[Any]:
+    return [key.desc() if descending else key for key in keys]
+
+
 class Pages:
     """Build it once, like a `Query`. `orders` names the columns by which it can be sorted."""
 
@@ -20,8 +28,7 @@ class Pages:
 
     def _sorted_by(self, order: str, descending: bool) -> Query:
         keys = [self._orders[order], self._id] if order in self._orders else [self._id]
-        rows = self._rows.order_by(*(key.desc() if descending else key for key in keys))
-        return Query(rows.limit(bindparam("most")).offset(bindparam("skip")))
+        return windowed(self._rows, *directed(keys, descending))
 
     @cached_property
     def _after(self) -> Query:

@@ -13,13 +13,14 @@ from sqlalchemy import Date, and_, bindparam, case, func, or_, select, tuple_
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, count_up_to, row_by_row, total
 from tahsil.db.ids import ID_MAX
+from tahsil.db.paging import directed, windowed
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
 from tahsil.lookup import customer_search, paging
-from tahsil.lookup.paging import BY_CUSTOMER, Window, directed, windowed
+from tahsil.lookup.paging import BY_CUSTOMER, Window
 from tahsil.payments.service import MONEY_IN
 from tahsil.payments.tables import payments
 

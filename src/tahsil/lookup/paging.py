@@ -18,6 +18,7 @@ from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, row_by_row
 from tahsil.db.ids import ID_MAX
+from tahsil.db.paging import directed, windowed
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -149,14 +150,6 @@ def whole_company(tx: Tx) -> Tx:
 
 def has_more_rows(tx: Tx, table: Table, than: int) -> bool:
     return whole_company(tx).scalar(_one_after(table), skip=than) is not None
-
-
-def windowed(ids: Any, *order: Any) -> Query:
-    return Query(ids.order_by(*order).limit(bindparam("most")).offset(bindparam("skip")))
-
-
-def directed(keys: Iterable[Any], descending: bool) -> list[Any]:
-    return [key.desc() if descending else key for key in keys]
 
 
 def batched(ids: Iterable[int]) -> Iterator[list[int]]:
