@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
@@ -28,7 +29,8 @@ from tahsil.invoices.tables import invoices as invoice_table
 from tahsil.payments import service as payments
 from tahsil.reports import aging, output, registry
 from tahsil.upkeep import runs
-from tests.support.storm import paid_checkouts, storm
+from tests.support.card_providers import Delivery
+from tests.support.storm import deliver, paid_checkouts, storm
 
 PEER_INVOICES, IMPORTED = 8_000, 100_000
 NOTIFIED = "PayTR notifications over HTTP, {} at once"
@@ -84,6 +86,12 @@ def _aging_document(tx):
     output.write(report, question, registry.answer(tx, report, question), "json", io.BytesIO())
 
 
+def _payment_request(desk, body):
+    [key] = body["invoices"]
+    headers = desk.program.headers | {"Content-Type": "application/json", "Idempotency-Key": key}
+    return key, "/api/v1/payments", Delivery(headers, json.dumps(body).encode())
+
+
 def on_trytons_book(bench, shelf):
     with shelf.book(bench.engine) as books:
         with books.write() as tx:
@@ -103,16 +111,13 @@ def on_trytons_book(bench, shelf):
         with Desk(bench, books, "--no-worker") as desk:
             desk.start()
 
-            def pay(some):
-                for body in some:
-                    key = body["invoices"][0]
-                    headers = {"Content-Type": "application/json", "Idempotency-Key": key}
-                    data = json.dumps(body).encode()
-                    desk.program.send("POST", "/api/v1/payments", data, headers)
+            unsent = iter([_payment_request(desk, body) for body in bodies])
 
-            unsent = iter(bodies)
-            pay(islice(unsent, _WARM_UP))
-            rounds = [seconds_of(lambda: pay(islice(unsent, _PAYMENTS))) for _ in range(_ROUNDS)]
+            def pay(count):
+                _acknowledged(partial(deliver, desk.url, islice(unsent, count), 1))
+
+            pay(_WARM_UP)
+            rounds = [seconds_of(lambda: pay(_PAYMENTS)) for _ in range(_ROUNDS)]
             bench.record(PAID, median(rounds), count=_PAYMENTS)
 
 
@@ -123,11 +128,15 @@ def importing(bench, shelf):
 
 
 def _notify(url, deliveries, connections):
+    return _acknowledged(partial(storm, url, deliveries, connections))
+
+
+def _acknowledged(send):
     """The seconds that each reply took."""
     replies = []
-    errors = storm(url, deliveries, connections, lambda *reply: replies.append(reply))
+    errors = send(lambda *reply: replies.append(reply))
     if errors or not all(is_success for _id, is_success, _seconds in replies):
-        raise RuntimeError(f"a notification was not acknowledged: {errors}")
+        raise RuntimeError(f"a request was not acknowledged: {errors}")
     return [seconds for _id, _is_success, seconds in replies]
 
 

@@ -33,7 +33,7 @@ async def _send(url, waiting, on_reply):
             headers = (await reader.readuntil(b"\r\n\r\n")).lower()
             length = headers.partition(b"content-length:")[2].partition(b"\r\n")[0]
             reply = await reader.readexactly(int(length))
-            is_success = headers.startswith(b"http/1.1 200") and (
+            is_success = headers.startswith((b"http/1.1 200", b"http/1.1 201")) and (
                 reply == b"OK" or "/paytr/" not in path
             )
             on_reply(id, is_success, time.perf_counter() - started)
