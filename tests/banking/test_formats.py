@@ -207,3 +207,11 @@ def test_camt_with_a_bad_amount_or_a_file_of_another_type_is_refused():
         read(camt(entry("NaN")))
     with pytest.raises(Refusal, match="not a type of file"):
         read(b"%PDF-1.7")
+
+
+def test_a_foreign_banks_code_page_does_not_stop_its_statement():
+    data = mt940(("2026-12-15", 77_712, "Müller für Ware")).decode().encode("cp852")
+    source = Source("bank.sta", data)
+    assert ":61:" in source.text  # every importer reads this, to see whose the file is
+    [statement] = read_statements(source, Reading(Hints()))
+    assert [entry.amount for entry in statement.entries] == [77_712]

@@ -77,7 +77,10 @@ class Source:
     @cached_property
     def text(self) -> str:
         # ISO-8859-9 text is cp1254 text too. Naming it would let any bytes through, garbled.
+        # Only an MT940 needs that: a foreign bank's notes are in its own code page.
         encodings = ["utf_8", "utf_16", "cp1254"]
+        if self.mentions(":25:", 20_000) and self.mentions(":60", 20_000):
+            encodings.append("iso8859_9")
         match = charset_normalizer.from_bytes(
             self.data, cp_isolation=encodings, threshold=10
         ).best()
