@@ -35,3 +35,13 @@ def test_the_migrated_schema_is_the_declared_one(database, engine, request, tmp_
         with declared.writing.begin() as connection:
             metadata.create_all(connection, all_tables())
         assert described(database) == described(declared)
+
+
+def test_every_installation_makes_its_indexes_in_one_order(tmp_path):
+    indexes = "SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+    with (
+        closing(Database.open(tmp_path / "new.sqlite")) as database,
+        database.transaction(writable=False) as connection,
+    ):
+        made = connection.fetch(f"{indexes} ORDER BY tbl_name, rowid")
+    assert made and made == sorted(made)

@@ -5,7 +5,10 @@ from decimal import Decimal
 from itertools import product
 from random import Random
 
+import pytest
+
 from tahsil.customers import service as customers
+from tahsil.db import statistics
 from tahsil.db.database import Database
 from tahsil.invoices import service as invoices
 from tahsil.invoices.document import Document, VatShare
@@ -145,10 +148,24 @@ def steps_of_each_page(books, large):
     return steps
 
 
-def test_a_page_of_a_book_ten_times_as_large_takes_no_more_steps(tmp_path, clock, monkeypatch):
+def remake_indexes(database, order):
+    """SQLite settles a tie between two indexes by the order in which they were made."""
+    with database.transaction(writable=True) as connection:
+        indexes = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
+        for name, sql in connection.fetch(f"{indexes} ORDER BY name {order}"):
+            connection.execute(f"DROP INDEX {name}")
+            connection.execute(sql)
+        statistics.fix_sqlite_statistics(connection)
+
+
+@pytest.mark.parametrize("order", ["ASC", "DESC"])
+def test_a_page_of_a_book_ten_times_as_large_takes_no_more_steps(
+    tmp_path, clock, monkeypatch, order
+):
     for module, name in ((paging, "FEW_ROWS"), (paging, "SORTED_MAX"), (filters, "SMALL_BOOK")):
         monkeypatch.setattr(module, name, 20)
     database, steps = Database.open(tmp_path / "sizes.sqlite", clock), []
+    remake_indexes(database, order)
     for count in (200, 2000):
         books = Books(database, add_company(database))
         steps.append(steps_of_each_page(books, trade(books, count)[0]))

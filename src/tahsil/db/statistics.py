@@ -26,7 +26,8 @@ def _narrows(column: Column[object]) -> int:
 def _size(index: Index) -> int:
     """One that keeps only a special kind of row is small, and worth scanning for them."""
     where = index.dialect_options["sqlite"]["where"]
-    return _ROWS if where is None or str(where).endswith("IS NOT NULL") else _ROWS // 100
+    only_skips_nulls = str(where) in {f"{column.name} IS NOT NULL" for column in index.columns}
+    return _ROWS if where is None or only_skips_nulls else _ROWS // 100
 
 
 def _estimates(columns: list[Column[object]], unique: bool, most: int = _ROWS) -> str:

@@ -1,10 +1,12 @@
 """The first schema. It is written out, so that it stays as it is when the tables change."""
 
+from operator import attrgetter
 from typing import Any
 
 from alembic import op
 from sqlalchemy import CheckConstraint, ForeignKeyConstraint, MetaData, Table, UniqueConstraint
 from sqlalchemy import PrimaryKeyConstraint as key
+from sqlalchemy.schema import CreateIndex, CreateTable
 
 from tahsil.db.columns import blob, day, decimal, flag, instant, integer, json, text
 from tahsil.db.schema import NAMING, index, refers
@@ -27,7 +29,11 @@ def company() -> ForeignKeyConstraint:
 
 
 def upgrade() -> None:
-    _schema.create_all(op.get_bind(), checkfirst=False)
+    for each in _schema.sorted_tables:
+        op.execute(CreateTable(each))
+        # SQLite settles a tie between indexes by their order, and `indexes` is a set.
+        for own in sorted(each.indexes, key=attrgetter("name")):
+            op.execute(CreateIndex(own))
 
 
 table(
