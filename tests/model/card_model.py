@@ -1,10 +1,11 @@
 """The model's rules for one card sale and the money that goes back. Nothing here is Tahsil's."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from fractions import Fraction
 
-from tests.model.values import Document, Refused, nearest, standing
+from tests.model.values import Document, Entry, Refused, nearest, standing
 
 STATES = ("pending", "done", "failed")  # news of an earlier one is stale
 
@@ -32,18 +33,54 @@ class Sale:
     amount: int
     surcharge: int
     fee: int
-    rate: Fraction
     opened_on: date
+    rate: Fraction = Fraction(1)
+    lacks_rate: bool = False  # it was paid at a provisional rate, and the company is asked
     payment: Document = None
-    is_fee_booked: bool = False
+    fee_entry: Entry = None
     returns: list = field(default_factory=list)
 
     def check_out(self, model):
-        model.debts(self.customer, self.currency, self.named or [])
+        debts = model.debts(self.customer, self.currency, self.named or [])
         own = (b for debt in self.named or () for b in debt.balances if b.customer == self.customer)
         if self.named and not any(balance.amount for balance in own):
             raise Refused
+        if self.currency != "TRY":
+            self.rate = self.rate_of_its_day(model) or self.provisional_rate(model, debts)
         return self
+
+    def rate_of_its_day(self, model):
+        return model.rates.get((self.currency, self.opened_on))
+
+    def provisional_rate(self, model, debts):
+        """The one that the debts stand at, to six places."""
+        debts = debts or model.debts(self.customer, self.currency, None)
+        if not (amount := sum(debt.amount for debt in debts)):
+            raise Refused
+        return round(Fraction(sum(debt.lira for debt in debts), amount), 6)
+
+    def give_rate(self, model, rate):
+        """The payment and its fee are booked again. Gives the new payment, if there is one."""
+        rate, old = rate or self.rate_of_its_day(model), self.payment
+        if not (self.lacks_rate and rate):
+            raise Refused
+        if rate != self.rate:
+            held = [*old.balances, *old.shares.values()]
+            holders = {model.kept(getattr(h, "credit", h).customer) for h in held if h.amount}
+            if old.whole != self.amount or holders != {old.customer}:
+                raise Refused
+            paid = Counter()
+            for share in old.shares.values():
+                if share.amount:
+                    paid[share.debt.document] += share.amount
+            model.reverse(old.entry, None)
+            self.rate = rate
+            self.record(model, old.number, [*paid], paid)
+            if self.fee_entry:
+                model.reverse(self.fee_entry, None)
+                self.fee_entry = self.leave_transit(model, "653", self.fee)
+        self.lacks_rate = False
+        return None if self.payment is old else self.payment
 
     def hear(self, model, key, is_paid, amount, knows_fee):
         """News of the payment, first or repeated. Gives what Tahsil must call it."""
@@ -53,20 +90,21 @@ class Sale:
             return "conflict"
         is_new = self.payment is None
         if is_new:
-            self.record(model, key)
-        if knows_fee and not self.is_fee_booked:
-            self.is_fee_booked = True
-            self.leave_transit(model, "653", self.fee)
+            self.lacks_rate = self.currency != "TRY" and not self.rate_of_its_day(model)
+            self.rate = self.rate_of_its_day(model) or self.rate
+            self.record(model, key, self.named)
+        if knows_fee and not self.fee_entry:
+            self.fee_entry = self.leave_transit(model, "653", self.fee)
         for each in self.returns if is_new else ():
             self.follow(model, each)
         return "recorded" if is_new else "known"
 
-    def record(self, model, key):
+    def record(self, model, key, named, most=None):
         """On the day of the checkout. A charged card is never refused, whatever it names."""
         customer, lira = model.kept(self.customer), nearest(self.amount * self.rate)
         self.payment = Document("payment", customer, self.currency, self.opened_on, key)
         try:
-            model.credit(self.payment, self.amount, lira, "108", self.named, typed=False)
+            model.credit(self.payment, self.amount, lira, "108", named, typed=False, most=most)
         except Refused:
             model.credit(self.payment, self.amount, lira, "108", [], typed=False)
         surcharge = nearest(self.surcharge * self.rate)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from tahsil.cards import accounts, checkouts, payouts, receipts, returns
+from tahsil.cards import accounts, checkouts, payouts, receipts, returns, valuing
 from tahsil.cards.providers.base import (
     Evidence,
     Notification,
@@ -30,14 +30,29 @@ def open_accounts(tx):
         accounts.save(tx, provider, credentials)
 
 
-def _rate_today(run, currency):
-    """A day has one rate, since a card's payer cannot be asked for theirs."""
-    key = currency, run.model.today
-    if key not in run.rates:
-        rate, run.rates[key] = run.rate(currency)
-        if rate:
-            rates.set_rate(run.tx, *key, rate)
-    return run.rates[key]
+@operation(1.5)
+def enter_rate(run):
+    """For today, or late, or in place of a wrong one. Other days go without."""
+    sale = run.pick("sale", among=5)
+    day = sale.opened_on if sale and run.random.random() < 0.5 else run.model.today
+    rate, exact = run.rate("USD")
+    run.both(
+        lambda: run.model.rates.update({("USD", day): exact}),
+        lambda: rates.set_rate(run.tx, "USD", day, rate),
+    )
+
+
+@operation(1.5)
+def give_rate(run):
+    """To a payment that was booked without one: typed in, or the one that its day has by now."""
+    if sale := run.pick("foreign_sale", among=3):
+        rate, exact = run.rate(sale.currency) if run.random.random() < 0.7 else (None, None)
+
+        def give():
+            valuing.give_rate(run.tx, run.ids[sale], rate)
+            return run.tx.get(receipt_table, run.ids[sale]).payment_id
+
+        run.keep(run.both(lambda: sale.give_rate(run.model, exact), give), "source")
 
 
 @operation(5)
@@ -46,9 +61,9 @@ def check_out(run):
     customer, provider = random.choice(run.customers), random.choice([*CREDENTIALS])
     named, ids = run.naming(customer, currency)
     amount = run.amount(sum(invoice.open for invoice in named or ()))
-    surcharge, rate = random.choice((0, 0, amount // 20)), _rate_today(run, currency)
+    surcharge = random.choice((0, 0, amount // 20))
     sale = card_model.Sale(
-        provider, customer, currency, named, amount, surcharge, amount // 50, rate, run.model.today
+        provider, customer, currency, named, amount, surcharge, amount // 50, run.model.today
     )
 
     def start():
@@ -97,6 +112,7 @@ def _hear(run, sales, copies=1):
         if outcome == "recorded":
             payment_id = run.tx.get(receipt_table, run.ids[sale]).payment_id
             run.keep((sale.payment, payment_id), "source")
+            run.made["foreign_sale"] += [sale] * (sale.currency != "TRY")
 
 
 @operation(5)

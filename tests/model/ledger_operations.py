@@ -262,7 +262,8 @@ def cancel(run):
 @operation(2)
 def undo_and_correct(run):
     wrong = run.pick("invoice")
-    if wrong and not wrong.entry.is_reversed:
+    # Only an import is undone, and an imported invoice has no other e-Fatura.
+    if wrong and not (wrong.entry.is_reversed or wrong.link):
         undone = run.both(
             lambda: run.model.reverse(wrong.entry, None),
             lambda: invoices.undo(run.tx, run.ids[wrong]),

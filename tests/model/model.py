@@ -8,15 +8,16 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from datetime import timedelta
 
+from tests.model import legal_model
 from tests.model.values import (
     EXCHANGE,
     MONEY_ACCOUNTS,
     Balance,
     Entry,
     Refused,
+    divide,
     nearest,
     oldest_first,
-    portion,
     spread,
     standing,
 )
@@ -33,6 +34,7 @@ class Model:
         self.balances = defaultdict(list)  # by customer
         self.merged_into = {}
         self.entries = []
+        self.rates = {}  # by currency and day
 
     def kept(self, customer):
         return self.merged_into.get(customer, customer)
@@ -96,17 +98,18 @@ class Model:
         payable = sum(amount for _due, amount in instalments)
         lira, vat = nearest(payable * rate), nearest(vat * rate)
         entry.accounts.update({account: vat - lira, "391.10": -vat})
-        for due, amount in sorted(instalments):
-            part = portion(lira, amount, payable)
-            entry.change(self.new_balance(document, "120", due), amount, part)
-            lira, payable = lira - part, payable - amount
+        document.totals, document.rate, document.is_imported = (payable, lira, vat), rate, not typed
+        instalments = sorted(instalments)
+        costs = divide(lira, [amount for _due, amount in instalments])
+        for (due, amount), cost in zip(instalments, costs, strict=True):
+            entry.change(self.new_balance(document, "120", due), amount, cost)
         self.book(entry)
 
-    def credit(self, document, amount, lira, account, named, typed):
+    def credit(self, document, amount, lira, account, named, typed, most=None):
         """A payment or a credit note. `named` is None for the oldest due first."""
         if typed and document.is_money and document.day > self.today:
             raise Refused
-        parts = spread(amount, self.debts(document.customer, document.currency, named))
+        parts = spread(amount, self.debts(document.customer, document.currency, named), most)
         entry = self.start_document(document, typed)
         credit = self.new_balance(document, "340", document.day)
         entry.change(credit, amount, lira)
@@ -257,6 +260,8 @@ class Model:
         if not is_document and not self.can_mirror(original):
             raise Refused
         entry = self.begin("reversal", day or original.wanted_day, typed=day is not None)
+        if is_document:
+            legal_model.unlink(self, document, day)
         entry.day = max(entry.day, original.day, *(self.reverse(e, day).day for e in followers))
         original.is_reversed = True
         for account, lira in original.accounts.items():

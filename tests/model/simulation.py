@@ -18,7 +18,13 @@ from tahsil.db.errors import Violation
 from tahsil.db.transaction import Tx
 from tahsil.ledger import balances, verify
 from tahsil.payments.tables import payments
-from tests.model import bank_operations, card_operations, drawer_operations, ledger_operations  # noqa: F401
+from tests.model import (  # noqa: F401
+    bank_operations,
+    card_operations,
+    drawer_operations,
+    ledger_operations,
+    legal_operations,
+)
 from tests.model.drawer_model import DrawerModel
 from tests.model.reading import read_accounts, read_aging
 from tests.model.registry import OPERATIONS
@@ -44,7 +50,6 @@ class Simulation:
             bank_operations.open_account(tx)
         self.ids = {}  # the real id of each of the model's documents and entries
         self.made = defaultdict(list)
-        self.rates = {}  # by currency and day
         self.outcomes = Counter()
         self.tx, self.serial = None, 0
 

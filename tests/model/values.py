@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from fractions import Fraction
 from itertools import count
 
 MONEY_ACCOUNTS = {"cash": "100", "transfer": "102", "pos": "108", "card": "108"}
@@ -18,6 +19,15 @@ def portion(whole, part, of):
     """Halves round away from zero."""
     size = (2 * abs(whole * part) + of) // (2 * of)
     return size if whole * part >= 0 else -size
+
+
+def divide(whole, weights):
+    """In proportion, each part rounded in its turn, so that they add up."""
+    parts, left = [], sum(weights)
+    for weight in weights:
+        parts.append(portion(whole - sum(parts), weight, left) if weight else 0)
+        left -= weight
+    return parts
 
 
 def nearest(value):
@@ -57,6 +67,11 @@ class Document:
     entry: "Entry" = None
     notes: list = field(default_factory=list)  # the credit notes that name it
     later: list = field(default_factory=list)  # its refunds, write-offs and roundings
+    # Of an invoice as it was issued: the payable amount, its lira, and the lira of its KDV.
+    totals: tuple = ()
+    rate: Fraction = None
+    is_imported: bool = False
+    link: object = None  # to its e-Fatura
 
     @property
     def is_money(self):
@@ -115,6 +130,7 @@ class Entry:
 
     def pay(self, credit, debt, amount):
         share = credit.document.shares.pop((credit, debt), None) or Share(credit, debt)
+        debt.document.shares.pop((credit, debt), None)
         credit.document.shares[credit, debt] = debt.document.shares[credit, debt] = share
         self._share(share, amount, debt.cost(amount), credit.cost(amount))
 
@@ -140,11 +156,12 @@ def oldest_first(balances):
     return sorted(balances, key=Balance.age_order)
 
 
-def spread(amount, balances):
-    """[(balance, part)]: each in turn, as far as the money reaches."""
-    parts = []
+def spread(amount, balances, most=None):
+    """[(balance, part)]: each in turn, as far as the money reaches, and `most` by document."""
+    parts, room = [], Counter(most)
     for balance in balances:
-        if part := min(amount, balance.amount):
+        if part := min(amount, balance.amount, room[balance.document] if most else amount):
             parts.append((balance, part))
+            room[balance.document] -= part
             amount -= part
     return parts
