@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from tahsil.adjustments import transfers
 from tahsil.core.errors import Refusal
 from tahsil.invoices import legal, service
 from tahsil.invoices.document import Document, VatShare
@@ -74,6 +75,25 @@ def test_another_exchange_rate_changes_the_lira_value_and_the_realised_gain(book
     bring(books, e_fatura(sale, currency="USD", rate=Decimal(49)))
     expected = {"102": 5_500_000, "600": -4_900_000, "391.10": -490_000, "646": -110_000}
     assert books.accounts() == expected
+
+
+@pytest.mark.parametrize("base", [99_900, 100_000, 100_100])
+@pytest.mark.parametrize("rate", [47, 49])
+def test_undoing_another_exchange_rate_leaves_no_gain_or_loss(books, base, rate):
+    id = sell(books, books.customer(), line("1000"), currency="USD", rate=Decimal(48))
+    before = books.accounts()
+    bring(books, e_fatura(books.ask(service.get, id), base, currency="USD", rate=Decimal(rate)))
+    assert books.accounts()["600"] == -base * rate
+    books.do(legal.undo_import, IMPORT)
+    assert books.accounts() == before
+
+
+def test_a_part_that_another_customer_took_over_and_paid_stays_paid(books, sale):
+    other, part = books.customer("Şube"), transfers.Part(sale.customer_id, 50_000, sale.issued_on)
+    books.do(transfers.move_debt, part, other)
+    payment = books.pay(other, 40_000)
+    bring(books, e_fatura(sale, 99_000))
+    assert (books.open(sale.id), books.open(payment)) == (68_900, 0)
 
 
 def test_a_linked_invoice_can_be_cancelled_exactly(books, sale):

@@ -9,6 +9,7 @@ from datetime import date
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
 from tahsil.core.money import split
+from tahsil.customers import service as customers
 from tahsil.db.ids import new_id
 from tahsil.db.query import Row
 from tahsil.db.transaction import Tx
@@ -20,7 +21,7 @@ from tahsil.ledger.posting import Item, Posting
 from tahsil.ledger.tables import entries, lines
 
 # What each payment or credit note had paid of the invoice, oldest first.
-Paid = list[tuple[int, int]]
+Paid = list[tuple[Item, int]]
 
 
 def amend(tx: Tx, invoice: Row, legal: Document) -> int | None:
@@ -54,9 +55,20 @@ def take_back(tx: Tx, invoice: Row, *, day: date | None = None) -> None:
     """Reverse the invoice's amendment, if it has one that stands."""
     for row in tx.find_all(legal_invoices, invoice_id=invoice.id):
         if row.entry_id and not reversing.reversal_of(tx, row.entry_id):
-            paid = _release(tx, invoice, day or tx.get(entries, row.entry_id).booked_on)
-            reversal = reversing.reverse(tx, row.entry_id, day=day)
-            _pay_again(tx, invoice, paid, reversal.booked_on)
+            _reverse(tx, invoice, tx.get(entries, row.entry_id), day)
+
+
+def _reverse(tx: Tx, invoice: Row, entry: Row, day: date | None) -> None:
+    """By its exact lira. An ordinary reversal would take another rate for an exchange gain."""
+    paid = _release(tx, invoice, day or entry.booked_on)
+    own_lines = tx.find_all(lines, entry_id=entry.id)
+    of_items = [line for line in own_lines if line.item_id]
+    amount, lira = sum(line.amount for line in of_items), sum(line.lira for line in of_items)
+    posting = reversing.reversal_for(entry, day, kinds.REVERSAL, "")
+    _change_items(posting, balances.of_documents(tx, [invoice.id]), -amount, -lira)
+    reversing.mirror_the_rest(posting, own_lines)
+    journal.post(tx, posting)
+    _pay_again(tx, invoice, paid, posting.booked_on)
 
 
 def _change_items(posting: Posting, own: list[Item], amount: int, lira: int) -> None:
@@ -75,7 +87,7 @@ def _change_items(posting: Posting, own: list[Item], amount: int, lira: int) -> 
 
 def _release(tx: Tx, invoice: Row, day: date) -> Paid:
     allocations = balances.allocations(tx, balances.of_documents(tx, [invoice.id]))
-    paid = [(each.source.document_id, each.amount) for each in reversed(allocations)]
+    paid = [(each.source, each.amount) for each in reversed(allocations)]
     if allocations:
         identity = f"reallocation:{new_id()}"
         posting = Posting(kinds.REALLOCATION, identity, day, external=True, document_id=invoice.id)
@@ -87,6 +99,7 @@ def _release(tx: Tx, invoice: Row, day: date) -> Paid:
 
 def _pay_again(tx: Tx, invoice: Row, paid: Paid, day: date) -> None:
     """Whatever no longer fits stays with the customer as credit."""
-    for source_id, amount in paid:
+    for source, amount in paid:
+        payer = customers.kept(tx, source.customer_id)  # after a virman, not the invoice's own
         choice = {invoice.id: amount}
-        settling.apply_credit(tx, invoice.customer_id, day=day, choice=choice, source_id=source_id)
+        settling.apply_credit(tx, payer.id, day=day, choice=choice, source_id=source.document_id)

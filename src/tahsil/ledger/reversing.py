@@ -82,7 +82,7 @@ def reverse(
     if entry.kind == kinds.WRITE_OFF and tx.first(_RECOVERIES, ids=[entry_id]):
         raise Refusal(_("Money was recovered on this write-off. Reverse that first."))
 
-    posting = _reversal_for(entry, day, kind, memo)
+    posting = reversal_for(entry, day, kind, memo)
     with tx.savepoint():
         if document_items and document_items[0].entry_id == entry_id:
             item_ids = [item.id for item in document_items]
@@ -93,7 +93,7 @@ def reverse(
             _close_document(posting, own_lines, own_items, balances.allocations(tx, own_items))
         else:
             _mirror_items(tx, posting, own_lines)
-        _mirror_the_rest(posting, own_lines)
+        mirror_the_rest(posting, own_lines)
         journal.post(tx, posting)
     return posting
 
@@ -120,9 +120,9 @@ def undo_many(tx: Tx, entry_ids: Sequence[int], memo: str = "") -> list[Posting]
             break  # nothing here knows which items it touches, so the order must be kept
         touched = {item.id for item in own} | {i.id for a in paid for i in (a.source, a.item)}
         if taken.isdisjoint(touched):
-            posting = together[entry.id] = _reversal_for(entry, None, kinds.UNDO, memo)
+            posting = together[entry.id] = reversal_for(entry, None, kinds.UNDO, memo)
             _close_document(posting, own_lines[entry.id], own, paid)
-            _mirror_the_rest(posting, own_lines[entry.id])
+            mirror_the_rest(posting, own_lines[entry.id])
         taken |= touched
     journal.post(tx, *together.values())
     return [together.get(id) or reverse(tx, id, kind=kinds.UNDO, memo=memo) for id in entry_ids]
@@ -135,7 +135,7 @@ def _grouped(rows: Iterable[Row], column: str) -> dict[int, list[Row]]:
     return groups
 
 
-def _reversal_for(entry: Row, day: date | None, kind: str, memo: str) -> Posting:
+def reversal_for(entry: Row, day: date | None, kind: str, memo: str) -> Posting:
     return Posting(
         kind,
         f"reversal:{entry.id}",
@@ -205,7 +205,7 @@ def _mirror_items(tx: Tx, posting: Posting, own_lines: list[Row]) -> None:
             posting.apply(source, item, amount)
 
 
-def _mirror_the_rest(posting: Posting, own_lines: list[Row]) -> None:
+def mirror_the_rest(posting: Posting, own_lines: list[Row]) -> None:
     for line in own_lines:
         if line.item_id is None and line.detail != REALISED:
             posting.add(
