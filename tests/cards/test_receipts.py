@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from tahsil.adjustments import merging
+from tahsil.adjustments import merging, transfers
 from tahsil.cards import accounts, conflicts, notifications, payouts, refunds, valuing
 from tahsil.cards.notifications import ReceiptUnavailable
 from tahsil.cards.providers.base import ReturnKind
@@ -299,6 +299,18 @@ def test_a_rate_cannot_change_under_a_refund(open_till):
     with pytest.raises(Refusal):
         till.books.do(valuing.give_rate, id, Decimal(50))
     assert (till.books.accounts()["108"], till.row("checkouts", id).rate) == (1_920_000, 48)
+
+
+def test_a_new_rate_does_not_take_back_money_that_went_to_another_customer(open_till, clock):
+    till = open_till("iyzico")
+    invoice = till.books.invoice(till.customer, 50_000, currency="USD", rate=Decimal(48))
+    id = till.checkout(50_000, "USD", invoice_ids=[invoice])
+    till.books.pay(till.customer, 10_000, currency="USD", rate=Decimal(48))
+    till.notify(till.provider.pay(id))
+    part = transfers.Part(till.customer, 10_000, day_of(clock()), "USD")
+    till.books.do(transfers.move_credit, part, till.books.customer("Şube"))
+    with pytest.raises(Refusal, match="başka bir cariye"):
+        till.books.do(valuing.give_rate, id, Decimal(50))
 
 
 def test_news_that_comes_days_late_keeps_the_day_of_the_payment(open_till, clock):

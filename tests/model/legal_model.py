@@ -13,7 +13,12 @@ class Link:
 
 def link(model, invoice, totals, day):
     """An invoice that was typed in takes one e-Fatura, which is never refused for its day."""
-    if invoice.kind != "invoice" or invoice.is_imported or invoice.entry.is_reversed or invoice.link:
+    if (
+        invoice.kind != "invoice"
+        or invoice.is_imported
+        or invoice.entry.is_reversed
+        or invoice.link
+    ):
         raise Refused
     made = Link(tuple(new - old for new, old in zip(totals, invoice.totals, strict=True)))
     amount, lira, vat = made.difference

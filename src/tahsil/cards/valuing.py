@@ -55,14 +55,16 @@ def give_rate(tx: Tx, checkout_id: int, rate: Decimal | None) -> None:
 
 
 def _book_again(tx: Tx, checkout: Row, receipt: Row, payment: Row) -> None:
-    settling.sources_of(tx, payment.id)  # locks the customer
+    sources = settling.sources_of(tx, payment.id)  # locks the customer
     if payment.reversed_on or settling.returnable(tx, payment.id) != payment.amount:
         raise Refusal(_("Some of this money has gone back, so its rate can no longer be changed."))
+    payer, held = customers.kept(tx, payment.customer_id), settling.holding(tx, sources)
+    if (held.customer_id, held.amount) != (payer.id, payment.amount):
+        raise Refusal(_("Some of this money was moved to another customer. Reverse that first."))
     paid = payments.paid_by(tx, payment.id)
     payments.reverse(tx, payment.id, reason=_("Exchange rate"), undo=True)
     money = booking.money(checkout, checkout.amount, payment.paid_on, receipt.payment_key)
     money.note = payment.note
-    payer = customers.kept(tx, payment.customer_id)
     id = booking.post_payment(tx, booking.payment(checkout, payer.id, money, receipt.charged, paid))
     tx.update(receipts, receipt.id, payment_id=id)
     identity = booking.fee_identity(checkout)
