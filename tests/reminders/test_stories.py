@@ -142,7 +142,7 @@ def test_a_small_remainder_is_listed_for_write_off_and_not_chased(books, ege):
     books.pay(ege.id, 9_963_00, "2027-01-04")
     live_until(books, "2027-01-29 12:00")
     assert sent(books) == []
-    small = books.ask(attention.REMAINDERS.after, 0, 9, today=january(29), minimum=100_00)
+    small = books.ask(attention.REMAINDERS.after, 0, 9, ids=books.ask(attention.small_remainders))
     assert [(row.number, row.amount) for row in small] == [("EGE1", 37_00)]
 
 

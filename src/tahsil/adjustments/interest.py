@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from operator import attrgetter
 
 import msgspec
 
@@ -14,6 +15,7 @@ from tahsil.core.i18n import _
 from tahsil.core.money import share
 
 DAYS_IN_YEAR = 365
+_SINCE = attrgetter("since")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ def slices(
 
     Interest runs after `start`: the due date, or the day through which it was last charged.
     """
-    ordered = sorted(rates, key=lambda rate: rate.since)
+    ordered = sorted(rates, key=_SINCE)
     return [
         piece
         for principal, first, last in _unpaid_spans(changes, start, through)
@@ -66,7 +68,7 @@ def _unpaid_spans(
     by_day: dict[date, int] = {}
     for day, amount in changes:
         if day <= through:
-            counted = max(day, start)
+            counted = day if day > start else start
             by_day[counted] = by_day.get(counted, 0) + amount
     for day in sorted(by_day):
         change = by_day[day] - paid_ahead
@@ -90,8 +92,12 @@ def _at_each_rate(
     if not rates or rates[0].since > start + ONE_DAY:
         message = _("Enter the late-payment rate for {day}.", day=format_day(start + ONE_DAY))
         raise Refusal(message, field="percent")
-    last_days = [rate.since - ONE_DAY for rate in rates[1:]] + [end]
-    for rate, last_day in zip(rates, last_days, strict=True):
-        first, last = max(start, rate.since - ONE_DAY), min(end, last_day)
-        if first < last:
-            yield Slice(principal, first, last, rate.percent)
+    percent = rates[0].percent
+    for following in rates[1:]:
+        if (last_day := following.since - ONE_DAY) >= end:
+            break
+        if start < last_day:
+            yield Slice(principal, start, last_day, percent)
+            start = last_day
+        percent = following.percent
+    yield Slice(principal, start, end, percent)

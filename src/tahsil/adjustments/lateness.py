@@ -5,15 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
-from itertools import groupby, islice
 from operator import attrgetter
-from typing import Any
 
 import msgspec
-from sqlalchemy import Date, and_, bindparam, case, or_, select, union
+from sqlalchemy import Date, Text, and_, bindparam, case, cast, or_, select, union_all
 
 from tahsil.adjustments import kinds
-from tahsil.adjustments.interest import DatedRate, Slice, slices
+from tahsil.adjustments.interest import Slice, slices
 from tahsil.adjustments.late_rates import Schedule
 from tahsil.adjustments.tables import late_charge_parts, late_charges, transfers
 from tahsil.cheques.tables import cheques
@@ -34,6 +32,8 @@ from tahsil.ledger.tables import entries, items, lines
 _MONEY = (ledger_kinds.PAYMENT, ledger_kinds.ADVANCE)
 _ITEMS_AT_ONCE = 2000
 _ARE_RECORDS = among(customers.c.id, "records")
+# Days are read as text: the same few hundred recur, and each is then parsed once.
+_day = cache(date.fromisoformat)
 
 
 class LateSlice(msgspec.Struct, frozen=True, gc=False):
@@ -55,7 +55,7 @@ class Proposal:
         return sum(each.slice.interest for each in self.slices)
 
 
-def _late_items(*, of_some: bool) -> Any:
+def _late_items(*, of_some: bool) -> Query:
     since = bindparam("since", type_=Date)
     is_debt = and_(items.c.role == "receivable", items.c.due_on < bindparam("through"))
     is_open = items.c.settled_on.is_(None)
@@ -90,32 +90,39 @@ def _late_items(*, of_some: bool) -> Any:
         source.c.document_id == cheques.c.id,
         cheques.c.maturity > items.c.due_on,
     )
-    return union(*unpaid, by_late_cheque).subquery()
+    return Query(union_all(*unpaid, by_late_cheque))
 
 
-def _history(*, of_some: bool) -> Query:
-    late, source = _late_items(of_some=of_some), items.alias("source")
+def _history() -> Query:
+    source = items.alias("source")
     may_count = entries.c.kind.in_([kinds.NETTING, ledger_kinds.REFUND])
-    own_day = case((and_(may_count, ~IS_REVERSED), entries.c.value_on))
+    is_money = source.c.kind.in_(_MONEY)
+    # The day from which a line changes what is late. A payment counts from its value day and a
+    # cheque from its maturity. So does whatever takes them back, which leaves them as if never
+    # made. Goods returned, and amounts written off or moved to another item, have no such day:
+    # they were never late here.
+    day = case(
+        (and_(may_count, ~IS_REVERSED), entries.c.value_on),
+        (and_(is_money, cheques.c.maturity > source.c.issued_on), cheques.c.maturity),
+        (is_money, source.c.issued_on),
+    )
     return Query(
-        select(
-            *items.c["id", "customer_id", "document_id", "number", "currency", "due_on"],
-            lines.c.amount,
-            own_day.label("own_day"),
-            source.c.kind.label("source_kind"),
-            source.c.issued_on.label("paid_on"),
-            cheques.c.maturity,
-        )
-        .join_from(late, items, and_(mine(items), items.c.id == late.c.id))
-        .join(lines, and_(mine(lines), lines.c.item_id == items.c.id))
-        .join(entries, and_(mine(entries), entries.c.id == lines.c.entry_id))
+        select(lines.c.item_id, cast(day, Text), lines.c.amount)
+        .join_from(lines, entries, and_(mine(entries), entries.c.id == lines.c.entry_id))
         .outerjoin(source, and_(mine(source), source.c.id == lines.c.source_id))
         .outerjoin(cheques, and_(mine(cheques), cheques.c.id == source.c.document_id))
-        .order_by(items.c.id)
+        .where(mine(lines), among(lines.c.item_id, "ids"))
     )
 
 
-_HISTORY_OF_ALL, _HISTORY_OF_SOME = _history(of_some=False), _history(of_some=True)
+_LATE_OF_ALL, _LATE_OF_SOME = _late_items(of_some=False), _late_items(of_some=True)
+_HISTORY = _history()
+_ITEMS = Query(
+    select(
+        *items.c["id", "customer_id", "document_id", "number", "currency"],
+        cast(items.c.due_on, Text).label("due"),
+    ).where(mine(items), among(items.c.id, "ids"))
+)
 _DECIDED = Query(
     select(late_charge_parts.c.invoice_id, *late_charges.c["id", "customer_id", "through"])
     .join_from(
@@ -183,65 +190,51 @@ def _proposals(
     # The items of a merged record stay where they were, and count for the record that was kept.
     if customer_ids is None:
         kept: dict[int, int] = dict(tx.all(_MERGED))
-        rows = tx.stream(_HISTORY_OF_ALL, through=through, since=since)
+        late = tx.stream(_LATE_OF_ALL, through=through, since=since)
     else:
         kept = dict(tx.all(_MERGED_INTO, ids=customer_ids))
         records = [*customer_ids, *kept]
-        rows = tx.stream(_HISTORY_OF_SOME, through=through, since=since, records=records)
+        late = tx.stream(_LATE_OF_SOME, through=through, since=since, records=records)
     found: dict[tuple[int, str], list[LateSlice]] = defaultdict(list)
     rates_of, last_day_to_pay = cache(schedule.of), cache(moved_due_date)
-    for history, decisions in _chargeable(tx, rows):
-        item = history[0]
-        key = kept.get(item.customer_id, item.customer_id), item.currency
+    for item, changes, decisions in _chargeable(tx, sorted({id for (id,) in late})):
+        id, customer_id, invoice_id, number, currency, due = item
+        key = kept.get(customer_id, customer_id), currency
         if rates := rates_of(*key):
-            start = max(last_day_to_pay(item.due_on), rates[0].since - ONE_DAY)
+            due_on, own = _day(due), found[key]
+            start = max(last_day_to_pay(due_on), rates[0].since - ONE_DAY)
             if decisions:
-                start = max(start, _decided_through(item, key[0], decisions))
-            found[key] += _slices(history, start, through, rates)
-    return [
-        Proposal(*key, through, sorted(late, key=attrgetter("due_on", "number")))
-        for key, late in found.items()
-        if late
-    ]
+                start = max(start, _decided_through(id, key[0], decisions))
+            for piece in slices(changes, start, through, rates):
+                if piece.interest:
+                    own.append(LateSlice(invoice_id, number, due_on, piece))
+    order = attrgetter("due_on", "number")
+    return [Proposal(*key, through, sorted(own, key=order)) for key, own in found.items() if own]
 
 
-def _chargeable(tx: Tx, rows: Iterable[Row]) -> Iterator[tuple[list[Row], list[Row] | None]]:
-    """Each item's lines, with what was decided on its invoice. Interest bears no interest."""
-    histories = (list(own) for _id, own in groupby(rows, key=attrgetter("id")))
-    while some := list(islice(histories, _ITEMS_AT_ONCE)):
-        ids, decided = [history[0].document_id for history in some], defaultdict(list)
+def _chargeable(
+    tx: Tx, item_ids: list[int]
+) -> Iterator[tuple[Row, list[tuple[date, int]], list[Row] | None]]:
+    """Each item, its changes and what was decided on its invoice. Interest bears no interest."""
+    for first in range(0, len(item_ids), _ITEMS_AT_ONCE):
+        some = item_ids[first : first + _ITEMS_AT_ONCE]
+        found, changes, decided = (
+            sorted(tx.all(_ITEMS, ids=some)),
+            defaultdict(list),
+            defaultdict(list),
+        )
+        for id, day, amount in tx.all(_HISTORY, ids=some):
+            changes[id].append((_day(day) if day else FIRST_DAY, amount))
+        ids = [item.document_id for item in found]
         for decision in tx.all(_DECIDED, ids=ids):
             decided[decision.invoice_id].append(decision)
         exempt = {row.invoice_id for row in tx.all(_CHARGE_INVOICES, ids=ids)}
-        for id, history in zip(ids, some, strict=True):
+        for id, item in zip(ids, found, strict=True):
             if id not in exempt:
-                yield history, decided.get(id)
+                yield item, changes[item.id], decided.get(id)
 
 
-def _decided_through(item: Row, customer_id: int, decisions: list[Row]) -> date:
+def _decided_through(item_id: int, customer_id: int, decisions: list[Row]) -> date:
     """Another customer's decision covers only a part that was taken over from them afterwards."""
-    covering = (d for d in decisions if d.customer_id == customer_id or d.id < item.id)
+    covering = (d for d in decisions if d.customer_id == customer_id or d.id < item_id)
     return max((decision.through for decision in covering), default=FIRST_DAY)
-
-
-def _slices(
-    history: list[Row], start: date, through: date, rates: list[DatedRate]
-) -> Iterator[LateSlice]:
-    item = history[0]
-    for piece in slices(((_day_of(row), row.amount) for row in history), start, through, rates):
-        if piece.interest:
-            yield LateSlice(item.document_id, item.number, item.due_on, piece)
-
-
-def _day_of(line: Row) -> date:
-    """The day from which a line changes what is late.
-
-    A payment counts from its value day and a cheque from its maturity. So does whatever takes
-    them back, which leaves them as if never made. Goods returned, and amounts written off or
-    moved to another item, were never late here.
-    """
-    if line.own_day:
-        return line.own_day  # type: ignore[no-any-return]
-    if line.source_kind in _MONEY:
-        return max(line.paid_on, line.maturity or FIRST_DAY)
-    return FIRST_DAY

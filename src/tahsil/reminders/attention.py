@@ -6,6 +6,7 @@ from tahsil.core.errors import Conflict
 from tahsil.core.i18n import _
 from tahsil.customers import batches
 from tahsil.customers.tables import customers
+from tahsil.db.functions import among
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -18,11 +19,13 @@ from tahsil.messaging import accounts
 from tahsil.reminders import plans, policy, sequences
 
 _is_open_debt = (mine(items), items.c.settled_on.is_(None), items.c.role == Role.RECEIVABLE.value)
-_small = select(items.c.id).where(
-    *_is_open_debt, items.c.due_on <= bindparam("today"), bindparam("minimum") > OPEN_LIRA
+_SMALL = Query(
+    select(items.c.id).where(
+        *_is_open_debt, items.c.due_on <= bindparam("today"), bindparam("minimum") > OPEN_LIRA
+    )
 )
 _amount = OPEN_AMOUNT.label("amount")
-# Due debts under the company's minimum, to be written off. It takes `today` and `minimum`.
+# It takes the `ids` of `small_remainders`. In one statement, PostgreSQL would read every item.
 REMAINDERS = Pages(
     select(
         items.c.document_id.label("invoice_id"),
@@ -31,12 +34,17 @@ REMAINDERS = Pages(
         customers.c.name,
     )
     .join_from(items, customers, and_(mine(customers), customers.c.id == items.c.customer_id))
-    .where(mine(items), items.c.id.in_(_small.correlate(None))),
+    .where(mine(items), among(items.c.id, "ids")),
     items.c.id,
     due_on=items.c.due_on,
     amount=_amount,
 )
 _IN_DEBT = Query(select(items.c.customer_id).where(*_is_open_debt).distinct())
+
+
+def small_remainders(tx: Tx) -> list[int]:
+    """The items that are due and under the company's minimum, to be written off."""
+    return [id for (id,) in tx.all(_SMALL, today=tx.today, minimum=policy.current(tx).minimum)]
 
 
 def unreachable(tx: Tx) -> list[Row]:

@@ -23,6 +23,13 @@ from tahsil.reminders.planner import Account, Debt, Timetable, may_be_due
 
 _open = (mine(items), items.c.settled_on.is_(None))
 _sent = and_(mine(own.progress), own.progress.c.item_id == items.c.id)
+_to_mention = select(items.c.id).where(
+    *_open,
+    items.c.role == Role.RECEIVABLE.value,
+    items.c.due_on <= bindparam("horizon"),
+    among(items.c.customer_id, "ids"),
+)
+# By a list of ids, SQLite reads the rows in the order in which they lie.
 # Days come as text: the same few hundred recur, and each is then parsed once.
 _DEBTS = Query(
     select(
@@ -39,8 +46,7 @@ _DEBTS = Query(
         cast(own.progress.c.day, Text).label("day"),
     )
     .select_from(items.outerjoin(own.progress, _sent))
-    .where(*_open, items.c.role == Role.RECEIVABLE.value, items.c.due_on <= bindparam("horizon"))
-    .where(among(items.c.customer_id, "ids"))
+    .where(mine(items), items.c.id.in_(_to_mention.correlate(None)))
 )
 _OLDEST_AT_EACH_STEP = Query(
     select(
@@ -93,6 +99,7 @@ _PART_PAID = Query(
 )
 
 _day = cache(date.fromisoformat)
+_OLDEST_FIRST = attrgetter("due", "currency", "invoice_id", "item_id")
 
 
 def _timetables(tx: Tx) -> dict[int, Timetable]:
@@ -174,8 +181,8 @@ def _debts(tx: Tx, rows: list[Row]) -> dict[int, list[Debt]]:
         debts.setdefault(customer, []).append(debt)
         if lira < minimum:
             small.append(debt)
-    for own_debts in debts.values():  # they come nearly in order, yet SQLite would sort them anew
-        own_debts.sort(key=attrgetter("due"))
+    for own_debts in debts.values():
+        own_debts.sort(key=_OLDEST_FIRST)
     if small:
         ids = {debt.invoice_id for debt in small}
         part_paid = {(id, due) for id, due in tx.all(_PART_PAID, ids=ids)}

@@ -54,10 +54,10 @@ class Timetable:
 
     def __init__(self, steps: Sequence[Step], calendar: Calendar) -> None:
         self.steps = sorted(steps, key=lambda step: step.offset)
-        self.calendar = calendar
         self._days: dict[date, list[date]] = {}
         self._earlier = cache(calendar.sending_day_until)
-        self._later = cache(calendar.sending_day_from)
+        self.sending_day_from = cache(calendar.sending_day_from)
+        self.passes_escalation = cache(self._passes_escalation)
         # By day and then by due date: a few hundred due dates recur in every account.
         self.reached_on = cache(lambda day: cache(partial(self.reached, day=day)))
         self.next_turn_after = cache(lambda day: cache(partial(self.next_turn, day=day)))
@@ -65,8 +65,9 @@ class Timetable:
     def days(self, due: date) -> list[date]:
         """The day of each step. When one is closed, a notice moves earlier and the rest later."""
         if due not in self._days:
+            earlier, later = self._earlier, self.sending_day_from
             self._days[due] = [
-                (self._earlier if step.offset < 0 else self._later)(due + timedelta(step.offset))
+                (earlier if step.offset < 0 else later)(due + timedelta(step.offset))
                 for step in self.steps
             ]
         return self._days[due]
@@ -79,6 +80,13 @@ class Timetable:
     def next_turn(self, due: date, day: date) -> date:
         """The first step or due date after `day`, and `date.max` when there is none."""
         return min((on for on in (due, *self.days(due)) if on > day), default=date.max)
+
+    def _passes_escalation(self, sent: int | None, reached: int) -> bool:
+        """Catching up skips messages, but never the call that a skipped step would have opened."""
+        return any(
+            step.escalate and step.offset <= reached and (sent is None or step.offset > sent)
+            for step in self.steps
+        )
 
 
 @dataclass(slots=True)
@@ -95,8 +103,7 @@ class Account:
     last_call_closed: date = date.min
 
 
-@dataclass(frozen=True, slots=True)
-class Reminder:
+class Reminder(msgspec.Struct, frozen=True, gc=False):
     """`step` is None when only a call is due. `reached` holds the new step of each item."""
 
     customer_id: int
@@ -142,7 +149,7 @@ def plan_day(account: Account, day: date, minimum: int, stale: bool = False) -> 
         elif asked + debt.lira >= minimum:
             # Under the minimum, the oldest debts are listed but set no tone and open no call.
             reached[debt.item_id] = step.offset
-            escalate = escalate or _passes_escalation(timetable, sent, step)
+            escalate = escalate or timetable.passes_escalation(sent, step.offset)
             if latest is None or step.offset > latest.offset:
                 latest = step
         covered.append(debt)
@@ -151,31 +158,27 @@ def plan_day(account: Account, day: date, minimum: int, stale: bool = False) -> 
         return None
     if escalate:
         return Reminder(account.customer_id, day, latest, covered, reached, "escalation")
-    if (follow_up := follow_up_day(account, covered)) and follow_up <= day:
+    if _is_worth_a_call(account, covered, day):
         return Reminder(account.customer_id, day, latest, covered, reached, "follow_up")
     return Reminder(account.customer_id, day, latest, covered, reached, None) if latest else None
 
 
-def _passes_escalation(timetable: Timetable, sent: int | None, step: Step) -> bool:
-    """Catching up skips messages, but never the call that a skipped step would have opened."""
-    return any(
-        passed.escalate and passed.offset <= step.offset and (sent is None or passed.offset > sent)
-        for passed in timetable.steps
-    )
-
-
-def follow_up_day(account: Account, debts: Sequence[Debt]) -> date | None:
-    """When a debt that has had its last step is next worth a call."""
+def _follow_up_days(account: Account, debts: Sequence[Debt]) -> list[date]:
+    """When each debt that has had its last step is next worth a call."""
     if account.call_open:
-        return None
+        return []
     last = account.timetable.steps[-1].offset
-    ended = [
+    return [
         # A sequence of notices alone may end without having sent any.
-        debt.last_step_day or debt.due
+        max(debt.last_step_day or debt.due, account.last_call_closed) + CALL_AGAIN_AFTER
         for debt in debts
         if (last < 0 if debt.last_step is None else debt.last_step >= last)
     ]
-    return max(min(ended), account.last_call_closed) + CALL_AGAIN_AFTER if ended else None
+
+
+def _is_worth_a_call(account: Account, debts: Sequence[Debt], day: date) -> bool:
+    days = _follow_up_days(account, debts)
+    return bool(days) and min(days) <= day
 
 
 def may_be_due(account: Account, debt: Debt, day: date) -> bool:
@@ -184,13 +187,13 @@ def may_be_due(account: Account, debt: Debt, day: date) -> bool:
     steps = zip(timetable.steps, timetable.days(debt.due), strict=True)
     if any(on <= day and (sent is None or step.offset > sent) for step, on in steps):
         return True
-    return (follow_up_day(account, [debt]) or date.max) <= day
+    return _is_worth_a_call(account, [debt], day)
 
 
 def plan_days(account: Account, start: date, end: date, minimum: int) -> Iterator[Reminder]:
     """What would go out if nobody paid or phoned. `account` is changed as though it had."""
-    calendar = account.timetable.calendar
-    day = calendar.sending_day_from(start)
+    sending_day_from = account.timetable.sending_day_from
+    day = sending_day_from(start)
     while day <= end:
         if reminder := plan_day(account, day, minimum):
             yield reminder
@@ -198,7 +201,7 @@ def plan_days(account: Account, start: date, end: date, minimum: int) -> Iterato
                 _remember(account, reminder)
         if day == end or (following := _next_change(account, day)) is None:
             return
-        day = calendar.sending_day_from(following)
+        day = sending_day_from(following)
 
 
 def _remember(account: Account, reminder: Reminder) -> None:
@@ -212,13 +215,15 @@ def _next_change(account: Account, day: date) -> date | None:
     """The first day after `day` on which the plan could differ."""
     if (quiet := max(account.held_through, account.last_reminded)) >= day:
         return None if quiet == date.max else quiet + ONE_DAY
-    turn_of = account.timetable.next_turn_after(day)
-    days = {turn_of(debt.due) for debt in account.debts}
+    turn_of, soonest = account.timetable.next_turn_after(day), date.max
     for debt in account.debts:
-        if debt.issued > day:
-            days.add(debt.issued)
-        if not account.call_open and (follow_up := follow_up_day(account, [debt])):
-            days.add(follow_up)
-        if day <= debt.held_through < date.max:
-            days.add(debt.held_through + ONE_DAY)
-    return min((later for later in days if day < later < date.max), default=None)
+        if (turn := turn_of(debt.due)) < soonest:
+            soonest = turn
+        if day < debt.issued < soonest:
+            soonest = debt.issued
+        if day <= debt.held_through < soonest:
+            soonest = debt.held_through + ONE_DAY
+    for follow_up in _follow_up_days(account, account.debts):
+        if day < follow_up < soonest:
+            soonest = follow_up
+    return None if soonest == date.max else soonest

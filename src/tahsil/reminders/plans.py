@@ -4,7 +4,9 @@ import hashlib
 import heapq
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime, timedelta
+from functools import cache, partial
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from tahsil.core.calendar import instant_at
@@ -71,13 +73,13 @@ def between(
     tx: Tx, start: date, end: date, *, channels: Collection[str] | None = None
 ) -> list[Planned]:
     """What would go out if reminders were on, statements were fresh and nobody paid."""
-    plan, planned = _Plan(tx, start, end, channels), list[Planned]()
+    plan, of_each = _Plan(tx, start, end, channels), list[list[Planned]]()
     for batch in Book(tx, end).as_stored():
         due = [(who, own) for who, account in batch if (own := list(plan.reminders(account)))]
         people = batches.contacts_of(tx, [customer.id for customer, _own in due])
-        for customer, own in due:
-            planned += plan.routed(customer, people[customer.id], own)
-    return sorted(planned, key=lambda each: (each.reminder.day, each.customer.sort_key))
+        of_each += (list(plan.routed(who, people[who.id], own)) for who, own in due)
+    of_each.sort(key=lambda own: own[0].customer.sort_key)
+    return sorted(chain.from_iterable(of_each), key=attrgetter("reminder.day"))
 
 
 def as_needed(tx: Tx, start: date, end: date) -> Iterator[Planned]:
@@ -128,6 +130,7 @@ class _Plan:
         # What goes out between now and `start` is not listed, but it is not sent again either.
         self._first, self._minimum = min(start, next_day(tx)), policy.current(tx).minimum
         self._usable = accounts.set_up(tx) if channels is None else channels
+        self._hour_of = cache(partial(instant_at, hour=self.calendar.hour))
 
     def reminders(self, account: Account) -> Iterator[Reminder]:
         due = planner.plan_days(account, self._first, self.end, self._minimum)
@@ -137,7 +140,7 @@ class _Plan:
         self, customer: Row, people: list[Row], due: Iterable[Reminder]
     ) -> Iterator[Planned]:
         for reminder in due:
-            at = instant_at(reminder.day, self.calendar.hour)
+            at = self._hour_of(reminder.day)
             way = route(reminder.step, people, self._usable) if reminder.step else None
             if way:
                 yield Planned(at, customer, reminder, *way)

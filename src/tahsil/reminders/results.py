@@ -24,8 +24,10 @@ from tahsil.reports.report import Answer, Figure, Overview, Question
 
 @cache
 def _query(by_customer: bool) -> Query:
-    paid = (
-        select(-total(lines.c.lira))
+    paid, asked = -total(lines.c.lira), reminded_items.c.lira
+    # Limited here: outside, each mention of the subquery would run it again.
+    counted = (
+        select(case((paid > asked, asked), (paid > 0, paid)))
         .join_from(lines, items, and_(mine(items), items.c.id == lines.c.source_id))
         .where(
             mine(lines),
@@ -41,7 +43,7 @@ def _query(by_customer: bool) -> Query:
     of_reminder = and_(mine(reminded_items), reminded_items.c.reminder_id == reminders.c.id)
     of_message = and_(mine(message_table), message_table.c.id == reminders.c.message_id)
     sent = (
-        select(reminded_items.c.step, reminded_items.c.lira, paid.scalar_subquery().label("paid"))
+        select(reminded_items.c.step, func.count(), total(asked), total(counted.scalar_subquery()))
         .select_from(reminders.join(reminded_items, of_reminder).join(message_table, of_message))
         .where(
             mine(reminders),
@@ -51,13 +53,7 @@ def _query(by_customer: bool) -> Query:
     )
     if by_customer:
         sent = sent.where(reminders.c.customer_id == bindparam("customer"))
-    each = sent.subquery().c
-    counted = case((each.paid > each.lira, each.lira), (each.paid > 0, each.paid))
-    return Query(
-        select(each.step, func.count(), total(each.lira), total(counted))
-        .group_by(each.step)
-        .order_by(each.step)
-    )
+    return Query(sent.group_by(reminded_items.c.step).order_by(reminded_items.c.step))
 
 
 def _percent(part: int, whole: int) -> Decimal | None:

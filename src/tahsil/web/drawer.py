@@ -73,6 +73,11 @@ def works_out_whole(visit: Visit) -> bool:
     )
 
 
+def reads_every_row(visit: Visit) -> bool:
+    """Then one pass over the book is quicker than asking for its customers in turn."""
+    return "export" in visit.query or works_out_whole(visit)
+
+
 def costly_listing(
     visit: Visit,
     title: str,

@@ -28,9 +28,9 @@ from tahsil.web.drawer import (
     chosen_customer,
     costly_listing,
     paged,
+    reads_every_row,
     searched_customers,
     vat_options,
-    works_out_whole,
 )
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -124,7 +124,7 @@ def _proposed(visit: Visit, since: date, through: date) -> Iterator[Proposed]:
     tx, named = visit.tx, searched_customers(visit)
     if named is not None:
         found = lateness.proposals_to(tx, through, since, batches.in_order_of(tx, named))
-    elif works_out_whole(visit):
+    elif reads_every_row(visit):
         found = lateness.proposals_to_all(tx, through, since)
     else:
         found = lateness.proposals_to(tx, through, since, batches.in_name_order(tx))

@@ -15,7 +15,7 @@ from tahsil.people.roles import Permission
 from tahsil.reminders import attention, bank_news, calls, holds, plans, policy, tasks
 from tahsil.reminders.sequences import step_label
 from tahsil.web import slots
-from tahsil.web.drawer import costly_listing, works_out_whole
+from tahsil.web.drawer import costly_listing, reads_every_row, works_out_whole
 from tahsil.web.forms import Amount
 from tahsil.web.listing import Column, Listing
 from tahsil.web.routing import action, page
@@ -135,10 +135,10 @@ def upcoming(visit: Visit) -> View:
         ),
         Column("lira", N_("reminder|Asked for"), Kind.MONEY, sortable=True, css="wide-only"),
     ]
-    is_whole = works_out_whole(visit)
-    planned = partial(plans.between if is_whole else plans.as_needed, tx, *plans.period_shown(tx))
+    plan = plans.between if reads_every_row(visit) else plans.as_needed
+    planned = partial(plan, tx, *plans.period_shown(tx))
     listing = costly_listing(visit, _("Coming up"), columns, planned, sort="at")
-    is_offered = is_whole and not policy.current(tx).is_on
+    is_offered = works_out_whole(visit) and not policy.current(tx).is_on
     return reminders_view(
         visit,
         "reminders/upcoming.html",
@@ -200,15 +200,12 @@ def needs_attention(visit: Visit) -> View:
         Column("amount", N_("report|Open"), Kind.AMOUNT, sortable=True),
         Column("actions", "", custom=True),
     ]
-    small = partial(
-        attention.REMAINDERS.read, tx, today=tx.today, minimum=policy.current(tx).minimum
-    )
+    small = partial(attention.REMAINDERS.read, tx, ids=attention.small_remainders(tx))
     held = holds.after(tx, visit.filters(Holds).after, _HOLDS_SHOWN + 1)
     return reminders_view(
         visit,
         "reminders/attention.html",
         unreachable=Listing(_("Cannot be reached"), [name], attention.unreachable(tx), name="out"),
-        # Uncounted, since finding them is a pass over all that is due.
         remainders=Listing(_("Small remainders"), remainders, small, sort="due_on", name="small"),
         holds=held[:_HOLDS_SHOWN],
         more_holds=len(held) > _HOLDS_SHOWN and visit.url(after=held[_HOLDS_SHOWN - 1].id),
