@@ -92,6 +92,14 @@ class _AmongTexts(FunctionElement[Any]):
     inherit_cache = True
 
 
+@_spelled(
+    "(+({0} IN (SELECT value FROM json_each({1}))))",
+    "(({0} IN (SELECT json_array_elements_text(({1})::json)::bigint)) IS TRUE)",
+)
+class _InSet(FunctionElement[Any]):
+    inherit_cache = True
+
+
 class _Values(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
@@ -104,3 +112,8 @@ def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     """`column IN (...)` over a parameter that holds any number of integers or texts."""
     function = _AmongIntegers if isinstance(column.type, BigInteger) else _AmongTexts
     return function(column, bindparam(parameter, type_=_Values))
+
+
+def in_set(column: ColumnElement[int], parameter: str) -> ColumnElement[bool]:
+    """`among` as a test of each row, by no index. PostgreSQL would search its array each time."""
+    return _InSet(column, bindparam(parameter, type_=_Values))

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import and_, bindparam, func, literal_column, select
 
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among, row_by_row
+from tahsil.db.functions import among, in_set
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -47,7 +47,7 @@ def _pages(trouble: bool, are_few: bool | None) -> Pages:
     if are_few is not None:
         own = messages.alias("own")
         theirs = select(own.c.id).where(mine(own), among(own.c.customer_id, "customer_ids"))
-        is_theirs = row_by_row(among(messages.c.customer_id, "customer_ids"))
+        is_theirs = in_set(messages.c.customer_id, "customer_ids")
         conditions.append(messages.c.id.in_(theirs) if are_few else is_theirs)
     orders = {"created_at": messages.c.created_at} if trouble else {}
     return Pages(_named.where(*conditions), messages.c.id, **orders)
