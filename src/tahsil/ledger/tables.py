@@ -42,7 +42,11 @@ items = tenant_table(
     day("settled_on", null=True),
     refers("customer_id", "customers"),
     CheckConstraint(f"role IN {guards.ITEM_ROLES}", name="items_role"),
-    index("items_open", "settled_on", "customer_id", "role", "due_on", "currency", "document_id"),
+    # With the id, PostgreSQL too goes from it to the lines without reading the table.
+    index(
+        "items_open",
+        *("settled_on", "customer_id", "role", "due_on", "currency", "document_id", "id"),
+    ),
     index("items_customer", "customer_id"),
     index("items_document", "document_id"),
     index("items_foreign", "currency", where="currency <> 'TRY'"),

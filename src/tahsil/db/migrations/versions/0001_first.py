@@ -675,7 +675,9 @@ tenant_table(
     index("items_customer", "customer_id"),
     index("items_document", "document_id"),
     index("items_foreign", "currency", where="currency <> 'TRY'"),
-    index("items_open", "settled_on", "customer_id", "role", "due_on", "currency", "document_id"),
+    index(
+        "items_open", "settled_on", "customer_id", "role", "due_on", "currency", "document_id", "id"
+    ),
 )
 tenant_table(
     "late_rates",
