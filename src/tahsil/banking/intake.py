@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, select
 
 from tahsil.banking import accounts, duplicates, gaps, queue, refreshing
 from tahsil.banking.accounts import Account, Accounts
@@ -17,7 +17,6 @@ from tahsil.banking.tables import bank_lines, bank_statements
 from tahsil.core.days import require_plausible
 from tahsil.core.money import require_positive
 from tahsil.core.text import fold
-from tahsil.db.functions import among
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
@@ -38,9 +37,6 @@ _STORED = Query(
 )
 _WAITING_CUSTOMERS = Query(
     select(_line.customer_id).where(mine(bank_lines), _line.status.in_(list(UNDECIDED))).distinct()
-)
-_MARK_FRESH = Query(
-    update(bank_lines).where(mine(bank_lines), among(_line.id, "ids")).values(is_stale=False)
 )
 
 
@@ -201,7 +197,7 @@ class Intake:
         shared = self._were_waiting & set(map(_customer_of, self.fresh)) - {None}
         self._notice_others(tx)
         if self._digest == refreshing.mark_of(tx)[1] and not self._touched:
-            tx.run(_MARK_FRESH, ids=waiting)
+            refreshing.mark_fresh(tx, waiting)
         refreshing.flag_customers(tx, shared)
 
     def summaries(self, tx: Tx) -> list[dict[str, Any]]:

@@ -1,9 +1,11 @@
 """Transfers and cash that someone recorded before their bank line came."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import date, timedelta
+from operator import attrgetter
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, case, literal_column, select
 
@@ -69,12 +71,21 @@ _PAYERS_OF_ONE = Query(
 )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Receipt:
+class _Receipt(NamedTuple):
     """One payment, or a customer's payments of one day, since some record one per invoice."""
 
-    rows: tuple[Row, ...]
     amount: int
+    place: int  # settles a tie: single payments first, then the oldest
+    rows: Sequence[Row]
+
+
+_amount = attrgetter("amount")
+
+
+def _within(by_amount: list[_Receipt], amount: int, margin: int) -> list[_Receipt]:
+    first = bisect_left(by_amount, amount - margin, key=_amount)
+    end = bisect_right(by_amount, amount + margin, key=_amount)
+    return sorted(by_amount[first:end], key=attrgetter("place"))
 
 
 def is_about(amount: int, other: int) -> bool:
@@ -100,29 +111,30 @@ class Recorded:
         ids = {id for _line, customer_ids in asked for id in customer_ids}
         if unnamed := [line for line, customer_ids in asked if not customer_ids]:
             ids |= _possible_payers(tx, unnamed)
-        self._by_customer: dict[int, list[_Receipt]] = defaultdict(list)
-        self._by_amount: dict[int, list[_Receipt]] = defaultdict(list)
         self._claimed: set[int] = set()
+        single = tx.all(_UNLINKED, ids=ids, **period)
         days: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-        for row in tx.all(_UNLINKED, ids=ids, **period):
-            self._add((row,))
+        for row in single:
             days[row.customer_id, row.paid_on, row.paid_in, row.method].append(row)
-        for rows in days.values():
-            if len(rows) > 1:
-                self._add(tuple(rows))
-
-    def _add(self, rows: tuple[Row, ...]) -> None:
-        receipt = _Receipt(rows, sum(row.received for row in rows))
-        self._by_customer[rows[0].customer_id].append(receipt)
-        self._by_amount[receipt.amount].append(receipt)
+        receipts = [_Receipt(row.received, place, (row,)) for place, row in enumerate(single)]
+        receipts += [
+            _Receipt(sum(row.received for row in rows), place, rows)
+            for place, rows in enumerate(days.values(), len(single))
+            if len(rows) > 1
+        ]
+        self._anyones = sorted(receipts, key=_amount)
+        self._by_customer: dict[int, list[_Receipt]] = defaultdict(list)
+        for receipt in self._anyones:
+            self._by_customer[receipt.rows[0].customer_id].append(receipt)
 
     def like(self, line: Row, customer_ids: Collection[int]) -> list[Proposal]:
         """The payments that `line` may be: these customers' or, without any, anyone's."""
         if customer_ids:
-            own = (each for id in customer_ids for each in self._by_customer.get(id, ()))
-            found = [receipt for receipt in own if is_about(receipt.amount, line.amount)]
+            own = (self._by_customer[id] for id in customer_ids)
+            about = (each for receipts in own for each in _within(receipts, line.amount, FEE_MAX))
+            found = [receipt for receipt in about if is_about(receipt.amount, line.amount)]
         else:
-            found = self._by_amount.get(line.amount, [])
+            found = _within(self._anyones, line.amount, 0)
         near = [
             receipt
             for receipt in found

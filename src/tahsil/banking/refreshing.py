@@ -22,6 +22,7 @@ from tahsil.banking.lines import (
     Action,
     Judgement,
     columns_for,
+    proposals_of,
 )
 from tahsil.banking.matching.values import Kind
 from tahsil.banking.tables import bank_lines, bank_links, bank_marks
@@ -75,31 +76,32 @@ _FLAG_UNMATCHED = flagging(_among_aside, _was_aside, _may_yet_match)
 _FLAG_DOUBTFUL_OF = flagging(among(_line.customer_id, "ids"), _is_undecided, _is_doubtful)
 _FLAG_CHEQUES = flagging(AMONG_UNDECIDED, _line.action == Action.COLLECT.value)
 _FLAG_CUSTOMERS = flagging(among(_line.customer_id, "ids"), _is_undecided)
+_MARK_FRESH = Query(
+    update(bank_lines).where(mine(bank_lines), among(_line.id, "ids")).values(is_stale=False)
+)
 _LAST_ENTRY = Query(select(func.max(entries.c.id)).where(mine(entries)))
 _OTHER_IMPORTS = Query(
     select(total(imports.c.steps)).where(mine(imports), imports.c.kind != "bank")
 )
 _RATES = Query(select(func.count()).where(mine(exchange_rates)))
 _paid = entries.alias("paid")
-# By the document, so that credit which a payment applies on a later day counts as that payment.
-_link = select(bank_links.c.id).where(
-    mine(bank_links, entries),
+# Null for an entry that no bank line made. By the document, so that credit which a payment applies
+# on a later day counts as that payment. As an EXISTS, PostgreSQL would read every link for it.
+_was_foreseen = select(
+    and_(bank_links.c.is_foreseen, entries.c.recorded_at == _paid.c.recorded_at)
+).where(
+    mine(bank_links, entries, _paid),
     entries.c.id == lines.c.entry_id,
     entries.c.kind.in_([kinds.PAYMENT, kinds.APPLICATION]),
     bank_links.c.id == entries.c.document_id,
+    _paid.c.id == bank_links.c.id,
 )
 _TOUCHED = Query(
-    select(lines.c.customer_id, _link.exists().label("is_ours"))
+    select(lines.c.customer_id, _was_foreseen.scalar_subquery().label("was_foreseen"))
     .where(
         mine(lines),
         lines.c.entry_id > bindparam("after"),
         lines.c.role.in_([role.value for role in ITEM_ROLES]),
-        ~_link.where(
-            bank_links.c.is_foreseen,
-            entries.c.recorded_at == _paid.c.recorded_at,
-            mine(_paid),
-            _paid.c.id == bank_links.c.id,
-        ).exists(),
     )
     .distinct()
 )
@@ -153,10 +155,9 @@ def _stale_for(tx: Tx, shown: Shown) -> list[Row]:
 
 def touched_since(tx: Tx, entry_id: int) -> tuple[set[int], set[int]]:
     """The customers whose items have changed: by bank lines, unforeseen, and in other ways."""
-    rows = tx.all(_TOUCHED, after=entry_id)
-    return {r.customer_id for r in rows if r.is_ours}, {
-        r.customer_id for r in rows if not r.is_ours
-    }
+    rows = [row for row in tx.all(_TOUCHED, after=entry_id) if not row.was_foreseen]
+    by_bank = {row.customer_id for row in rows if row.was_foreseen is not None}
+    return by_bank, {row.customer_id for row in rows if row.was_foreseen is None}
 
 
 def notice_changes(tx: Tx) -> None:
@@ -213,10 +214,22 @@ def refresh(tx: Tx, stale: Sequence[Row]) -> None:
     rows = sorted(together.values(), key=lambda row: (row.booked_on, row.id))
     actor, tx.actor = tx.actor, SYSTEM  # whoever looked at the queue did not decide these
     try:
-        for row, judgement in zip(rows, judge(tx, rows), strict=True):
-            tx.update(bank_lines, row.id, **outcome_of(tx, row, judgement))
+        judgements = judge(tx, rows)
+        mark_fresh(tx, [row.id for row in rows if row.is_stale])
+        for row, judgement in zip(rows, judgements, strict=True):
+            if _changes(row, columns := outcome_of(tx, row, judgement)):
+                tx.update(bank_lines, row.id, **columns)
     finally:
         tx.actor = actor
+
+
+def mark_fresh(tx: Tx, line_ids: Collection[int]) -> None:
+    tx.run(_MARK_FRESH, ids=line_ids)
+
+
+def _changes(line: Row, columns: dict[str, Any]) -> bool:
+    stored = line._asdict() | {"suggestions": tuple(proposals_of(line)), "is_stale": False}
+    return any(stored[name] != value for name, value in columns.items())
 
 
 def waiting_columns(judgement: Judgement) -> dict[str, Any]:
