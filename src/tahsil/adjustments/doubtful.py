@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import and_, bindparam, func, select
 
 from tahsil.adjustments import kinds
 from tahsil.adjustments.entry import checked_note, new_posting
@@ -76,18 +76,17 @@ _provision = (
     .scalar_subquery()
     .label("provision")
 )
-_cases = select(
+_of_invoice = and_(mine(invoices), invoices.c.id == doubtful_debts.c.id)
+# Both rows always exist. As outer joins, they are left out of a count that needs neither.
+_debts = select().outerjoin_from(doubtful_debts, invoices, _of_invoice).where(mine(doubtful_debts))
+_cases = _debts.add_columns(
     doubtful_debts,
     *invoices.c["number", "currency", "due_on"],
     *NAMES,
     _amount,
     _in_128(lines.c.lira).label("lira"),
     _provision,
-).where(
-    mine(doubtful_debts, invoices, customers),
-    invoices.c.id == doubtful_debts.c.id,
-    customers.c.id == doubtful_debts.c.customer_id,
-)
+).outerjoin(customers, and_(mine(customers), customers.c.id == doubtful_debts.c.customer_id))
 # Every invoice that was ever moved, with what is left of it in 128 and its provision.
 CASES = Pages(
     _cases,
@@ -99,9 +98,10 @@ CASES = Pages(
     provision=_provision,
 )
 _CASES_OF = Query(_cases.where(among(doubtful_debts.c.id, "ids")))
-_each = _cases.subquery().c
 _TOTALS = Query(
-    select(_each.currency, total(_each.amount), total(_each.provision)).group_by(_each.currency)
+    _debts.add_columns(invoices.c.currency, total(_amount), total(_provision)).group_by(
+        invoices.c.currency
+    )
 )
 
 

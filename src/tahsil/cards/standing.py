@@ -55,33 +55,41 @@ _EVENTS = Query(
 )
 
 
-def _attempts(tab: str, by_text: bool, first: Table, *columns: Any) -> Select[Any]:
-    """`first` is read in the order of its index, so that a page stops at its last row."""
-    owner = customers.c.id == checkouts.c.customer_id
-    if first is customers:
-        owner = customers.c.id + literal_column("0") == checkouts.c.customer_id
+def _attempts(tab: str, *columns: Any) -> Select[Any]:
     return (
         select(*columns)
-        .select_from(checkouts)
-        .join(customers, and_(mine(customers), owner))
-        .outerjoin(receipts, and_(mine(receipts), receipts.c.id == checkouts.c.id))
-        .where(mine(checkouts), row_by_row(_TABS[tab]), _has_text if by_text else true())
+        .outerjoin_from(checkouts, receipts, and_(mine(receipts), receipts.c.id == checkouts.c.id))
+        .where(mine(checkouts), row_by_row(_TABS[tab]))
     )
+
+
+def _with_customers(attempts: Select[Any], first: Table) -> Select[Any]:
+    """`first` is read in the order of its index, so that a page stops at its last row."""
+    if first is customers:
+        owner = customers.c.id + literal_column("0") == checkouts.c.customer_id
+        return attempts.join(customers, and_(mine(customers), owner))
+    # As an outer join it comes last, so only the rows of the tab have their customer looked up.
+    owner = customers.c.id == checkouts.c.customer_id
+    return attempts.outerjoin(customers, and_(mine(customers), owner))
 
 
 @cache
 def _pages(tab: str, by_text: bool, first: Table) -> Pages:
     columns = *checkouts.c[_shown], *receipts.c["instalments", "fee", "card"]
     named = customers.c.name.label("customer"), _STATE.label("state")
-    rows = _attempts(tab, by_text, first, *columns, *named)
-    return Pages(rows, checkouts.c.id, customer=customers.c.sort_key, amount=checkouts.c.amount)
+    rows = _with_customers(_attempts(tab, *columns, *named), first)
+    orders = {"customer": customers.c.sort_key, "amount": checkouts.c.amount}
+    return Pages(rows.where(_has_text) if by_text else rows, checkouts.c.id, **orders)
 
 
 @cache
 def _totals(tab: str, by_text: bool) -> Query:
     sums = total(checkouts.c.amount).label("amount"), total(receipts.c.fee).label("fee")
-    columns = checkouts.c.currency, func.count().label("rows"), *sums
-    return Query(_attempts(tab, by_text, checkouts, *columns).group_by(checkouts.c.currency))
+    rows = _attempts(tab, checkouts.c.currency, func.count().label("rows"), *sums)
+    if by_text:
+        rows = _with_customers(rows, checkouts).where(_has_text)
+    # The bound on the id makes SQLite read the table, and not another index and the table.
+    return Query(rows.where(checkouts.c.id > 0).group_by(checkouts.c.currency))
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +103,10 @@ class Search:
     def rows(self, order: str, descending: bool, skip: int, most: int | None) -> Iterable[Row]:
         pages = _pages(self.tab, bool(self.text), customers if order == "customer" else checkouts)
         return pages.read(self.tx, order, descending, skip, most, **self._texts())
+
+    def has_more_than(self, count: int) -> bool:
+        pages = _pages(self.tab, bool(self.text), checkouts)
+        return pages.count(self.tx, count + 1, **self._texts()) > count
 
     def _texts(self) -> dict[str, str]:
         return {"text": fold(self.text), "typed": tidy(self.text)}

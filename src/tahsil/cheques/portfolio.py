@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, bindparam, case, func, or_, select
 
 from tahsil.cheques.accounts import account_of
 from tahsil.cheques.maturity import average_maturity
@@ -29,8 +29,12 @@ def in_states(*states: State, column: ColumnElement[Any] = cheques.c.state) -> C
 
 def select_cheques(*more: Any) -> Select[Any]:
     """Cheques with their customer's code and name."""
-    return select(cheques, *NAMES, *more).where(
-        mine(cheques, customers), customers.c.id == cheques.c.customer_id
+    owner = and_(mine(customers), customers.c.id == cheques.c.customer_id)
+    # Every cheque has one. Both engines leave an outer join out of a count.
+    return (
+        select(cheques, *NAMES, *more)
+        .outerjoin_from(cheques, customers, owner)
+        .where(mine(cheques))
     )
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Text, and_, bindparam, func, or_, select
+from sqlalchemy import Text, and_, bindparam, func, literal_column, or_, select
 
 from tahsil.cheques.portfolio import STATE_AS_OF, UNCLEARED_AS_OF, in_states, select_cheques
 from tahsil.cheques.states import HELD, UNCLEARED
@@ -19,6 +19,8 @@ from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 ANY_STATE, HELD_STATES = "all", "held"
+# Spelled as in its index, which parameters would hide from the planner.
+_IS_UNCLEARED = cheques.c.state.in_([literal_column(f"'{state}'") for state in UNCLEARED])
 _ORDERS = {
     "customer_name": customers.c.sort_key,
     "amount": cheques.c.lira,
@@ -51,7 +53,8 @@ def _state(shape: tuple[str, ...]) -> Any:
 
 def _conditions(shape: tuple[str, ...]) -> list[Any]:
     state, words, owner = _state(shape), bindparam("words", type_=Text), customers.alias("owner")
-    named = select(owner.c.id).where(mine(owner), contains(owner.c.search_text, words))
+    # Looked up for each cheque, since customers outnumber the cheques that are uncleared.
+    name = select(owner.c.search_text).where(mine(owner), owner.c.id == cheques.c.customer_id)
     conditions = {
         "state": state == bindparam("state"),
         HELD_STATES: in_states(*HELD, column=state),
@@ -60,11 +63,13 @@ def _conditions(shape: tuple[str, ...]) -> list[Any]:
         "first": cheques.c.maturity >= bindparam("first"),
         "last": cheques.c.maturity <= bindparam("last"),
         "as_of": state.is_not(None),
-        "words": or_(contains(cheques.c.search_text, words), cheques.c.customer_id.in_(named)),
+        "words": or_(
+            contains(cheques.c.search_text, words), contains(name.scalar_subquery(), words)
+        ),
     }
     chosen = [conditions[name] for name in shape if name != ANY_STATE]
     if not {"state", HELD_STATES, ANY_STATE} & set(shape):
-        chosen.append(UNCLEARED_AS_OF if "as_of" in shape else in_states(*UNCLEARED))
+        chosen.append(UNCLEARED_AS_OF if "as_of" in shape else _IS_UNCLEARED)
     return chosen
 
 

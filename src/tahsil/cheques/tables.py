@@ -1,5 +1,8 @@
+from tahsil.cheques.states import UNCLEARED
 from tahsil.db.columns import day, flag, instant, integer, text
 from tahsil.db.schema import index, refers, tenant_table
+
+_IS_UNCLEARED = f"state IN {tuple(map(str, UNCLEARED))}"
 
 # The list that goes with cheques when they change hands.
 bordros = tenant_table(
@@ -51,6 +54,7 @@ cheques = tenant_table(
         *("state", "maturity", "present_by", "kind", "currency", "amount", "lira"),
         *("customer_id", "is_own"),
     ),
+    index("cheques_uncleared", "maturity", "id", where=_IS_UNCLEARED),
     index("cheques_changed", "state_on"),
     index("cheques_customer", "customer_id"),
     index("cheques_serial", "serial_key"),

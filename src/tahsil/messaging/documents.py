@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import and_, bindparam, exists, select
 
 from tahsil.companies import service as companies
 from tahsil.core.days import format_day
@@ -48,15 +48,21 @@ _is_unsent = (
         message_table.c.document_id == invoice_table.c.id,
         message_table.c.state != messages.FAILED,
     ),
-    exists().where(
-        mine(items), items.c.document_id == invoice_table.c.id, items.c.settled_on.is_(None)
-    ),
+    # With EXISTS, PostgreSQL would gather every open item before the first row.
+    select(items.c.id)
+    .where(mine(items), items.c.document_id == invoice_table.c.id, items.c.settled_on.is_(None))
+    .limit(1)
+    .scalar_subquery()
+    .is_not(None),
 )
 # Open invoices that were never mailed, issued on the day `since` or later.
 UNSENT = Pages(
-    select(invoice_table, customer_table.c.name).where(
-        *_is_unsent, mine(customer_table), customer_table.c.id == invoice_table.c.customer_id
-    ),
+    select(invoice_table, customer_table.c.name)
+    .outerjoin(
+        customer_table,
+        and_(mine(customer_table), customer_table.c.id == invoice_table.c.customer_id),
+    )
+    .where(*_is_unsent),
     invoice_table.c.id,
     issued_on=invoice_table.c.issued_on,
 )

@@ -5,7 +5,7 @@ import heapq
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ CHANNELS = accounts.LABELS | {CALL: N_("channel|Call")}
 PERIOD_MAX = timedelta(days=3 * 366)
 DAYS_SHOWN = 14
 _NEXT_WITHIN = timedelta(days=90)
+_DAY = attrgetter("reminder.day")
 
 
 class Planned(NamedTuple):
@@ -79,7 +80,7 @@ def between(
         people = batches.contacts_of(tx, [customer.id for customer, _own in due])
         of_each += (list(plan.routed(who, people[who.id], own)) for who, own in due)
     of_each.sort(key=lambda own: own[0].customer.sort_key)
-    return sorted(chain.from_iterable(of_each), key=attrgetter("reminder.day"))
+    return sorted(chain.from_iterable(of_each), key=_DAY)
 
 
 def as_needed(tx: Tx, start: date, end: date) -> Iterator[Planned]:
@@ -111,9 +112,22 @@ def of_customer(tx: Tx, customer: Row, start: date, end: date) -> Iterator[Plann
         yield from plan.routed(customer, contacts.of(tx, customer.id), plan.reminders(account))
 
 
-def next_of(tx: Tx, customer: Row) -> Planned | None:
+def _coming(tx: Tx, customer: Row) -> Iterator[Planned]:
     start = next_day(tx)
-    return next(of_customer(tx, customer, start, start + _NEXT_WITHIN), None)
+    return of_customer(tx, customer, start, start + _NEXT_WITHIN)
+
+
+def next_of(tx: Tx, customer: Row) -> Planned | None:
+    return next(_coming(tx, customer), None)
+
+
+def of_day(tx: Tx, customer: Row, day: date | None) -> tuple[date, list[Planned]]:
+    """Without a day, the first on which the customer gets anything."""
+    if day:
+        return day, list(of_customer(tx, customer, day, day))
+    for first, planned in groupby(_coming(tx, customer), _DAY):
+        return first, list(planned)
+    return next_day(tx), []
 
 
 class _Plan:

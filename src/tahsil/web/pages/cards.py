@@ -27,7 +27,7 @@ from tahsil.messaging.paying import has_public_address
 from tahsil.people.roles import Permission
 from tahsil.web import slots
 from tahsil.web.forms import Amount
-from tahsil.web.listing import Column, Listing
+from tahsil.web.listing import ROWS_TALLIED_AT_ONCE, Column, Listing
 from tahsil.web.routing import action, page
 from tahsil.web.slots import Moment
 from tahsil.web.visit import Done, View, Visit
@@ -80,8 +80,10 @@ class Filters(msgspec.Struct):
 def every(visit: Visit) -> View:
     tx, filters = visit.tx, visit.filters(Filters)
     search = standing.Search(tx, filters.tab, filters.q)
-    title = _("Card payments")
-    listing = Listing(title, _COLUMNS, search.rows, tally=search.totals, sort="-created_at")
+    title, is_long = _("Card payments"), search.has_more_than(ROWS_TALLIED_AT_ONCE)
+    listing = Listing(
+        title, _COLUMNS, search.rows, tally=search.totals, is_long=is_long, sort="-created_at"
+    )
     waiting = payouts.waiting(tx) if visit.may(Permission.READ_COMPANY) else {}
     return View(
         "cards/list.html",

@@ -150,7 +150,7 @@ def unsent_invoices(visit: Visit) -> View:
         visit,
         "messaging/invoices.html",
         listing=listing,
-        has_unsent=bool(list(listing.read(visit, 0, 1))),
+        has_unsent=bool(documents.UNSENT.count(tx, 1, **values)),
         days=documents.UNSENT_DAYS,
         mailing=settings.load(tx, Mailing),
     )

@@ -151,11 +151,8 @@ def upcoming(visit: Visit) -> View:
 
 @page("/reminders/upcoming/{id:int}", Permission.READ)
 def upcoming_message(visit: Visit, id: int) -> View:
-    customer, day = customers.get(visit.tx, id), visit.filters(Day).day
-    if day is None:
-        coming = plans.next_of(visit.tx, customer)
-        day = coming.reminder.day if coming else plans.next_day(visit.tx)
-    planned = plans.of_customer(visit.tx, customer, day, day)
+    customer = customers.get(visit.tx, id)
+    day, planned = plans.of_day(visit.tx, customer, visit.filters(Day).day)
     drafts = [plans.draft_of(visit.tx, each) for each in planned]
     return View("reminders/upcoming_message.html", customer=customer, day=day, drafts=drafts)
 

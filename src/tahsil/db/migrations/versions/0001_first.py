@@ -522,6 +522,12 @@ tenant_table(
         "customer_id",
         "is_own",
     ),
+    index(
+        "cheques_uncleared",
+        "maturity",
+        "id",
+        where="state IN ('portfolio', 'at_bank', 'collateral', 'endorsed')",
+    ),
 )
 tenant_table(
     "contacts",
