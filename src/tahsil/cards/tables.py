@@ -2,9 +2,9 @@ from tahsil.db.columns import decimal, flag, instant, integer, json, text
 from tahsil.db.schema import index, refers, tenant_table
 from tahsil.ledger.tables import lines
 
-# What waits in account 108 is summed without reading the whole journal.
+# What waits in account 108 is summed from this alone. Without `role`, SQLite reads each row too.
 lines.append_constraint(
-    index("lines_of_cards", "detail", "booked_on", "lira", where="role = 'cards'")
+    index("lines_of_cards", "detail", "booked_on", "lira", "role", where="role = 'cards'")
 )
 
 provider_accounts = tenant_table(

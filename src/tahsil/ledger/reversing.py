@@ -22,8 +22,15 @@ from tahsil.ledger.posting import REALISED, Allocation, Item, Posting
 from tahsil.ledger.tables import entries, items, lines
 
 _reversal = entries.alias("reversal")
+# The null test lets PostgreSQL gather the reversals from their index, and not from every entry.
 IS_REVERSED = (
-    select(_reversal.c.id).where(mine(_reversal), _reversal.c.reverses_id == entries.c.id).exists()
+    select(_reversal.c.id)
+    .where(
+        mine(_reversal),
+        _reversal.c.reverses_id.is_not(None),
+        _reversal.c.reverses_id == entries.c.id,
+    )
+    .exists()
 )
 _write_offs = (
     select(entries.c.id)

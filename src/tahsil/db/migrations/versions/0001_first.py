@@ -1077,7 +1077,7 @@ tenant_table(
     refers("entry_id", "entries", deferred=True),
     refers("item_id", "items"),
     refers("source_id", "items"),
-    index("lines_of_cards", "detail", "booked_on", "lira", where="role = 'cards'"),
+    index("lines_of_cards", "detail", "booked_on", "lira", "role", where="role = 'cards'"),
     index("lines_of_item", "item_id", "booked_on", "lira", "amount", where="item_id IS NOT NULL"),
     index("lines_of_source", "source_id", where="source_id IS NOT NULL"),
 )
