@@ -73,7 +73,8 @@ def postgres_engine(url: str) -> Engine:
         # A plan made while a table was small is kept as it grows, so it must use an index.
         connection.execute(
             f"SET synchronous_commit=on; SET lock_timeout='{LOCK_WAIT_SECONDS}s';"
-            "SET TIME ZONE 'UTC'; SET jit=off; SET random_page_cost=1.1; SET enable_seqscan=off"
+            "SET TIME ZONE 'UTC'; SET DateStyle=ISO;"
+            "SET jit=off; SET random_page_cost=1.1; SET enable_seqscan=off"
         )
         return connection
 
