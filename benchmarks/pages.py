@@ -206,9 +206,12 @@ class Reader:
                     self._export(name, f"{path}?{urlencode(query)}")
 
     def _export(self, name, address):
+        """As a page is timed: after a payment, and at every size with the same sums in memory."""
         first = self._get(address)
-        is_quick = first.seconds < 0.3 and self.bench.repeats_max > 1
-        seconds = self._get(address).seconds if is_quick else first.seconds
+        seconds = first.seconds
+        if self.bench.repeats_max > 1 and (seconds < 0.3 or "/reports/" in address):
+            self.desk.pay()
+            seconds = self._get(address).seconds
         covers = key_of(route_of("GET", address))
         self.bench.record(name, seconds, goal=EXPORT, covers=covers, **first.memory)
 
