@@ -45,3 +45,9 @@ def test_every_installation_makes_its_indexes_in_one_order(tmp_path):
     ):
         made = connection.fetch(f"{indexes} ORDER BY tbl_name, rowid")
     assert made and made == sorted(made)
+
+
+def test_a_copy_leaves_every_index_and_foreign_key_in_place(database, request):
+    before = described(database)
+    request.getfixturevalue("demo")
+    assert described(database) == before

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from tahsil.db import migrate
+from tahsil.db import copying, migrate
 from tahsil.db.database import Database
 from tahsil.db.query import Query
 from tahsil.db.schema import all_tables
@@ -200,3 +200,12 @@ class TestOnSqlite:
         for path, version in ((saved, "0001"), (location, "0002")):
             with closing(Database(path)) as each, each.transaction(writable=False) as connection:
                 assert migrate.stored_version(connection) == version
+
+
+def test_every_value_survives_a_copy_there_and_back(database, demo, cluster, tmp_path):
+    url = cluster.create(name := f"german_{database.engine}")
+    cluster.admin(f"ALTER DATABASE {name} SET DateStyle = German")
+    with closing(Database.open(url)) as there, closing(Database.open(tmp_path / "back")) as back:
+        copying.copy(database, there)
+        copying.copy(there, back)
+        assert everything(database) == everything(there) == everything(back)
