@@ -1,6 +1,7 @@
 """The customers as the matcher knows them, kept in the process for as long as they stand."""
 
 from collections import OrderedDict
+from collections.abc import Collection
 from dataclasses import dataclass
 from threading import Lock
 
@@ -13,6 +14,7 @@ from tahsil.companies import bank_accounts
 from tahsil.companies import service as companies
 from tahsil.customers import edition
 from tahsil.customers.tables import customers
+from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -20,9 +22,8 @@ from tahsil.db.transaction import Tx
 NAME, IBAN = "name", "iban"
 _COMPANIES_KEPT = 4
 
-_CUSTOMERS = Query(
-    select(*customers.c[edition.COLUMNS]).where(mine(customers)).order_by(customers.c.id)
-)
+_customers = select(*customers.c[edition.COLUMNS]).where(mine(customers)).order_by(customers.c.id)
+_CUSTOMERS, _CHOSEN = Query(_customers), Query(_customers.where(among(customers.c.id, "ids")))
 _MERGED = Query(
     select(customers.c.id, customers.c.merged_into_id).where(
         mine(customers), customers.c.merged_into_id.is_not(None)
@@ -48,6 +49,11 @@ _lock = Lock()
 
 def current(tx: Tx) -> Directory:
     return _roll(tx).taught
+
+
+def of_only(tx: Tx, customer_ids: Collection[int]) -> Directory:
+    """To ask whether a line may mean any of these, without reading everyone else."""
+    return Directory(Party(*row[:5]) for row in tx.all(_CHOSEN, ids=customer_ids))
 
 
 def survivors(tx: Tx) -> dict[int, int]:

@@ -107,8 +107,8 @@ _TOUCHED = Query(
 )
 _in_order = _line.booked_on, _line.id
 # Also as its partial index spells it: for `is_stale = 1` alone, SQLite reads every line.
-_is_stale = and_(_line.is_stale, literal_column("bank_lines.is_stale"))
-_stale = select(bank_lines).where(mine(bank_lines), _is_stale).order_by(*_in_order)
+IS_STALE = and_(_line.is_stale, literal_column("bank_lines.is_stale"))
+_stale = select(bank_lines).where(mine(bank_lines), IS_STALE).order_by(*_in_order)
 _STALE = Query(_stale.limit(bindparam("most")))
 _WITH_SIBLINGS = Query(
     select(bank_lines)

@@ -125,18 +125,18 @@ class ChequeImport(documents.DocumentImporter[Arrival]):
     def _point_out_prepayment(self, tx: Tx, arrivals: Sequence[Arrival]) -> None:
         """A cheque from one who owes nothing is the sign of a drawer imported before the aging."""
         first_of = {each.handover.customer_id: each for each in reversed(arrivals)}
-        unowed = [
+        unowed = (
             each
-            for id, each in first_of.items()
+            for id, each in reversed(first_of.items())
             if self.customers.get(id).is_new or not risk.of(tx, id).open
-        ]
-        if unowed:
+        )
+        if example := next(unowed, None):
             message = _(
                 "{name} owes nothing, so these cheques become credit. If the opening balances "
                 "will be net of them, undo this import and answer yes (--net yes).",
-                name=unowed[-1].listed.party,
+                name=example.listed.party,
             )
-            self.reading.warn(unowed[-1].listed.place, message)
+            self.reading.warn(example.listed.place, message)
 
     def _is_new(self, tx: Tx, listed: ListedCheque, customer_id: int, stored: list[Row]) -> bool:
         paper = listed.details

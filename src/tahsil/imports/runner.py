@@ -18,7 +18,7 @@ from tahsil.files.reading import BadFile, Place, Reading
 from tahsil.files.sources import Source
 from tahsil.imports import customer_changes, history, inspection, kinds
 from tahsil.imports.chunks import Progress, Session, Turn, await_turn, take_turn
-from tahsil.imports.hooks import after_import
+from tahsil.imports.hooks import Imported, after_import
 from tahsil.imports.importer import Importer
 from tahsil.imports.recognition import Recogniser, Unanswered
 from tahsil.imports.tables import column_maps, import_files, imports
@@ -69,7 +69,7 @@ def run(
     `import_id` is that of an upload. Files that were cut off earlier complete their own import.
     A caller that `asks` is given the optional questions too, before anything is written.
     """
-    turn = None
+    turn, started = None, new_id()
     while turn is None:
         mark = await_turn(session)
         checked = _check(session, request, files, import_id)
@@ -89,13 +89,15 @@ def run(
         turn.repeat(_in_bites(checked.units, importer.write), progress)
         with turn.chunk() as tx:
             _finish(tx, request, files, importer)
-    after_import(session)
+    # One that was cut off began to write before this run.
+    since = min(started, turn.id)
+    after_import(session, Imported(turn.id, since, [known.id for known in customers]))
     return importer.outcome
 
 
 def undo(session: Session, import_id: int, progress: Progress = lambda done, total: None) -> None:
     """Reverse what an import posted, and remove the customers that only it used."""
-    turn = None
+    turn, started = None, new_id()
     while turn is None:
         mark = await_turn(session)
         with session.write() as tx:
@@ -110,7 +112,7 @@ def undo(session: Session, import_id: int, progress: Progress = lambda done, tot
             history.save(tx, import_id, state=history.UNDONE)
             tx.delete(import_files, import_id=import_id)
             audit.record(tx, N_("Import undone"), import_id, files=record.files)
-    after_import(session)
+    after_import(session, Imported(import_id, started))
 
 
 class _Rehearsed(Exception):

@@ -10,7 +10,7 @@ from tahsil.wiring.imports import RATE
 LABELS["unknown_money"] = N_("entry|Money from an unknown sender")
 LABELS["cash_deposit"] = N_("entry|Cash paid into the bank")
 journal.after_posting.add("tahsil.banking.reversals:notice")
-hooks.after_import.add("tahsil.banking.upkeep:refresh_company")
+hooks.after_import.add("tahsil.banking.after_import:match_concerned")
 every(timedelta(minutes=1), "tahsil.banking.upkeep:refresh_every_company")
 handle("banking.bulk", "tahsil.banking.bulk:finish", N_("Deciding many bank lines"))
 
