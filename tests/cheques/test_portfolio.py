@@ -233,7 +233,7 @@ def test_a_bank_line_suggests_the_cheque_it_names_or_a_days_cheques_together(boo
     drawer.take(ege, 100_000, matures="2027-03-01")
     for cheque in (named, other):
         drawer.step(cheque, "deposit")
-    clearings = books.ask(Clearings)
+    clearings = books.ask(Clearings, [100_000, 200_000, 300_000])
 
     def suggested(amount, text=""):
         found = clearings.of(amount, "TRY", day("2026-12-29"), text)

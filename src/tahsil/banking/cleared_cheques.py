@@ -13,8 +13,8 @@ _OFFERED_MAX = 3
 
 
 class HeldCheques:
-    def __init__(self, tx: Tx) -> None:
-        self._clearings = Clearings(tx)
+    def __init__(self, tx: Tx, amounts: Collection[int]) -> None:
+        self._clearings = Clearings(tx, amounts)
         self._claimed: set[int] = set()
 
     def like(

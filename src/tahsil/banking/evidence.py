@@ -13,7 +13,7 @@ from tahsil.banking.matching.kinds import kind_of
 from tahsil.banking.matching.numbers import Cue, mentions_in, parts_of
 from tahsil.banking.matching.values import Debt, Line
 from tahsil.core.text import compact
-from tahsil.db.functions import among, count_up_to, row_by_row, total
+from tahsil.db.functions import among, count_up_to, in_set, row_by_row, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -62,7 +62,7 @@ _OWING = Query(
     select(items.c.customer_id)
     .where(*_is_open)
     .group_by(items.c.customer_id, items.c.document_id)
-    .having(among(_owed, "amounts"))
+    .having(in_set(_owed, "amounts"))
 )
 
 

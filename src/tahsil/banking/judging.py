@@ -84,7 +84,7 @@ class _Books:
 
     @cached_property
     def cheques(self) -> HeldCheques:
-        return HeldCheques(self._tx)
+        return HeldCheques(self._tx, {line.amount for line, _payer, _verdict in self._judged})
 
     @cached_property
     def cards(self) -> payouts.CardMoney:

@@ -14,7 +14,7 @@ from tahsil.banking.matching.values import Reason
 from tahsil.banking.tables import bank_links
 from tahsil.core.days import format_day
 from tahsil.core.money import LIRA
-from tahsil.db.functions import among, total
+from tahsil.db.functions import among, in_set, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -53,8 +53,8 @@ _PAYERS_OF = Query(
     .where(*_may_be_linked)
     .group_by(*_of_one_day)
     .having(
-        among(total(RECEIVED), "amounts")
-        | (total(case((among(RECEIVED, "amounts"), 1), else_=0)) > 0)
+        in_set(total(RECEIVED), "amounts")
+        | (total(case((in_set(RECEIVED, "amounts"), 1), else_=0)) > 0)
     )
 )
 _ONE_PAST = Query(select(payments.c.id).where(*_in_period).limit(1).offset(bindparam("most")))
@@ -66,7 +66,7 @@ _PAYERS_OF_ONE = Query(
         payments.c.id.in_(
             _ids.where(among(payments.c.lira, "amounts")).union_all(_ids.where(_is_foreign))
         ),
-        among(RECEIVED, "amounts"),
+        in_set(RECEIVED, "amounts"),
     )
 )
 

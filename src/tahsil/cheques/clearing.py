@@ -2,20 +2,35 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from tahsil.cheques import portfolio
-from tahsil.cheques.states import State
-from tahsil.core.days import FIRST_DAY, LAST_DAY
+from sqlalchemy import select
+
+from tahsil.cheques.portfolio import in_states
+from tahsil.cheques.states import HELD, State
+from tahsil.cheques.tables import cheques
 from tahsil.core.text import fold
-from tahsil.db.query import Row
+from tahsil.db.functions import in_set
+from tahsil.db.query import Query, Row
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 # A month to present it, and a bayram on top.
 _CLEARS_WITHIN = timedelta(days=45)
 _SERIAL_LENGTH_MIN = 4
+_READ = ("id", "customer_id", "serial", "amount", "currency", "maturity", "state", "holder")
+# Those that a bank holds may add up to an amount, whatever their own.
+_HELD = Query(
+    select(*cheques.c[_READ])
+    .where(
+        mine(cheques),
+        in_states(*HELD),
+        ~in_states(State.PORTFOLIO) | in_set(cheques.c.amount, "amounts"),
+    )
+    .order_by(cheques.c.maturity, cheques.c.id)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +40,12 @@ class Clearing:
 
 
 class Clearings:
-    """The held cheques, read once for a whole statement."""
+    """The held cheques that lines of these `amounts` may clear, read once for a statement."""
 
-    def __init__(self, tx: Tx) -> None:
+    def __init__(self, tx: Tx, amounts: Collection[int]) -> None:
         self._by_amount: dict[tuple[str, int], list[list[Row]]] = defaultdict(list)
         together: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-        for cheque in portfolio.maturing(tx, FIRST_DAY, LAST_DAY):
+        for cheque in tx.all(_HELD, amounts=amounts):
             self._by_amount[cheque.currency, cheque.amount].append([cheque])
             if cheque.state != State.PORTFOLIO:
                 together[cheque.currency, cheque.maturity, cheque.holder].append(cheque)

@@ -96,7 +96,15 @@ class _AmongTexts(FunctionElement[Any]):
     "(+({0} IN (SELECT value FROM json_each({1}))))",
     "(({0} IN (SELECT json_array_elements_text(({1})::json)::bigint)) IS TRUE)",
 )
-class _InSet(FunctionElement[Any]):
+class _InIntegers(FunctionElement[Any]):
+    inherit_cache = True
+
+
+@_spelled(
+    "(+({0} IN (SELECT value FROM json_each({1}))))",
+    "(({0} IN (SELECT json_array_elements_text(({1})::json))) IS TRUE)",
+)
+class _InTexts(FunctionElement[Any]):
     inherit_cache = True
 
 
@@ -114,6 +122,7 @@ def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     return function(column, bindparam(parameter, type_=_Values))
 
 
-def in_set(column: ColumnElement[int], parameter: str) -> ColumnElement[bool]:
+def in_set(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     """`among` as a test of each row, by no index. PostgreSQL would search its array each time."""
-    return _InSet(column, bindparam(parameter, type_=_Values))
+    function = _InIntegers if isinstance(column.type, BigInteger) else _InTexts
+    return function(column, bindparam(parameter, type_=_Values))

@@ -14,7 +14,7 @@ from tahsil.core.names import name_key, trade_name
 from tahsil.core.tax_ids import identifies_someone, is_valid_tax_id
 from tahsil.customers.service import code_key
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among
+from tahsil.db.functions import in_set
 from tahsil.db.ids import new_id
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -34,9 +34,9 @@ _EVERYONE = Query(_everyone)
 _BY_ID = Query(_everyone.where(customers.c.id == bindparam("id")))
 _NAMED = Query(
     _everyone.where(
-        among(customers.c.code_key, "codes")
-        | among(customers.c.name_key, "names")
-        | among(customers.c.tax_id, "tax_ids")
+        in_set(customers.c.code_key, "codes")
+        | in_set(customers.c.name_key, "names")
+        | in_set(customers.c.tax_id, "tax_ids")
     )
 )
 _ANY_GENERATED = Query(_everyone.where(customers.c.code_is_generated).limit(1))
