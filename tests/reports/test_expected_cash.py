@@ -1,6 +1,10 @@
 from datetime import date
 
+import pytest
+
+from tahsil.reminders import promises
 from tahsil.reports.forecast import LATER, UNDATED, Forecast
+from tests.support.books import day
 from tests.support.reports import report
 
 WEDNESDAY = date(2027, 1, 6)
@@ -78,3 +82,23 @@ def test_a_cheque_that_has_just_matured_is_expected_this_week(books, drawer):
 
     found = report(books, "expected-cash")
     assert (found["this_week"], found["undated"]) == (300, 40)
+
+
+@pytest.mark.parametrize("few", [0, 20])
+def test_only_money_since_its_own_promise_counts_towards_it(books, monkeypatch, few):
+    monkeypatch.setattr(promises, "_FEW_PROMISES", few)
+    early, late = books.customer("Ada"), books.customer("Bora")
+    for customer in (early, late):
+        books.invoice(customer, 100, "2026-10-01")
+        books.invoice(customer, 9_000)
+    books.do(promises.make, early, 5_000, day("2027-01-20"))
+    books.pay(late, 7, "2027-01-04")
+    books.do(promises.make, late, 4_000, day("2027-01-21"))
+    for customer in (early, late):
+        books.pay(customer, 20, "2027-01-02")
+        books.pay(customer, 300, "2027-01-04")
+
+    assert books.ask(lambda tx: list(promises.for_forecast(tx))) == [
+        (early, day("2027-01-20"), 4_700),
+        (late, day("2027-01-21"), 3_700),
+    ]

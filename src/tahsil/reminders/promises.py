@@ -1,15 +1,16 @@
 """Promises to pay. One holds reminders through its day, and is then judged by what came in."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
-from sqlalchemy import and_, bindparam, or_, select
+from sqlalchemy import and_, bindparam, or_, select, union_all
 
 from tahsil.core.days import day_of, format_day
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import require_positive
-from tahsil.db.functions import total
+from tahsil.db.functions import among, row_by_row
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -32,16 +33,24 @@ DAYS_AHEAD_MAX, PAYER_DAYS_AHEAD_MAX = 365, 30
 _PAYER_WAITS_AFTER_BREAKING = timedelta(days=90)
 
 # Money shows as a line on its own credit item, or as the source of a line on a debt.
-_RECEIVED = Query(
-    select(-total(lines.c.lira))
+_money = (
+    select(items.c.customer_id, *lines.c["entry_id", "booked_on", "lira"])
     .join_from(items, lines, and_(mine(lines), lines.c.item_id == items.c.id))
     .where(
         mine(items),
-        items.c.customer_id == bindparam("customer"),
-        or_(items.c.settled_on.is_(None), items.c.settled_on >= bindparam("since")),
         lines.c.booked_on >= bindparam("since"),
         lines.c.entry_id > bindparam("promise"),
         or_(lines.c.role == Role.CREDIT.value, lines.c.source_id.is_not(None)),
+    )
+)
+_is_theirs, _is_open = among(items.c.customer_id, "ids"), items.c.settled_on.is_(None)
+_is_settled_since = items.c.settled_on.between(bindparam("since"), date.max)
+# A few customers' items are sooner read than all that were settled lately.
+_FEW_PROMISES = 20
+_FROM_FEW = Query(_money.where(_is_theirs, row_by_row(_is_open | _is_settled_since)))
+_FROM_MANY = Query(
+    union_all(
+        _money.where(_is_theirs, _is_open), _money.where(row_by_row(_is_theirs), _is_settled_since)
     )
 )
 
@@ -103,11 +112,29 @@ def open_of(tx: Tx, customer_id: int) -> Row | None:
     return tx.find(promises, customer_id=customer_id, state=OPEN)
 
 
+def _money_since(tx: Tx, made: Sequence[Row]) -> dict[int, list[Row]]:
+    """By customer, from the earliest of these promises on."""
+    found: dict[int, list[Row]] = defaultdict(list)
+    if made:
+        for line in tx.all(
+            _FROM_MANY if len(made) > _FEW_PROMISES else _FROM_FEW,
+            ids=[promise.customer_id for promise in made],
+            since=day_of(min(promise.created_at for promise in made)),
+            promise=min(promise.id for promise in made),
+        ):
+            found[line.customer_id].append(line)
+    return found
+
+
 def _still_to_come(tx: Tx, made: Sequence[Row]) -> Iterator[tuple[Row, int]]:
-    owed = owing.of(tx, [promise.customer_id for promise in made])
+    owed, money = owing.of(tx, [promise.customer_id for promise in made]), _money_since(tx, made)
     for promise in made:
-        facts = {"customer": promise.customer_id, "since": day_of(promise.created_at)}
-        received: int = tx.scalar(_RECEIVED, promise=promise.id, **facts)
+        since = day_of(promise.created_at)
+        received = -sum(
+            line.lira
+            for line in money[promise.customer_id]
+            if line.entry_id > promise.id and line.booked_on >= since
+        )
         balance = owed[promise.customer_id].balance if promise.customer_id in owed else 0
         yield promise, max(min(promise.lira - received, balance), 0)
 
