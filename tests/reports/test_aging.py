@@ -8,7 +8,7 @@ from tahsil.core.errors import Forbidden, NotFound, Refusal
 from tahsil.invoices import service as invoices
 from tahsil.ledger import corrections, settling
 from tahsil.payments import service as payments
-from tahsil.reports import aging, bands, registry
+from tahsil.reports import aging, bands, names, registry
 from tests.support.books import day
 from tests.support.reports import report
 
@@ -175,3 +175,34 @@ def test_no_report_shows_a_rep_or_another_company_what_is_not_theirs(books, othe
         report(books, "statement", customer="THEIRS", rep_id=7)
     with pytest.raises(Forbidden):
         report(books, "journal", rep_id=7)
+
+
+def test_a_day_long_ago_is_found_by_one_pass_with_the_same_result(demo, monkeypatch):
+    def answers():
+        asked = [("aging", {}), ("open-items", {"sort": "-lira"}), ("open-items", {"late": "..9"})]
+        with demo.read() as tx:
+            way = aging.way_to(tx, day("2026-12-10"), None)
+        return way, [report(demo, name, as_of="2026-12-10", **more) for name, more in asked]
+
+    way, by_one_pass = answers()
+    assert way is aging.Way.EVERY_LINE and all(each["rows"] for each in by_one_pass[1:])
+    monkeypatch.setattr(aging, "_LOOKUP_COST", 0)
+    assert answers() == (aging.Way.UNSETTLED, by_one_pass)
+
+
+@pytest.mark.parametrize("few", [0, names.FEW])
+def test_customers_are_sorted_by_a_figure_and_then_by_name(books, monkeypatch, few):
+    monkeypatch.setattr(names, "FEW", few)
+    monkeypatch.setattr(names, "_BATCH", 3)
+    books.customer("Borçsuz")
+    figures = {"Çam": 5, "Zey": None, "Can": 5, "Ada": 1, "Dal": 9}
+    figures = {books.customer(name): figure for name, figure in figures.items()}
+
+    def listed(*value, **how):
+        with books.read() as tx:
+            return " ".join(who.name for who, _own in names.in_order(tx, figures, *value, **how))
+
+    assert listed() == "Ada Can Çam Dal Zey"
+    assert listed(descending=True) == "Zey Dal Çam Can Ada"
+    assert listed(lambda own: own) == "Ada Can Çam Dal Zey"
+    assert listed(lambda own: own, descending=True) == "Dal Can Çam Ada Zey"

@@ -7,7 +7,7 @@ import pytest
 
 from tahsil.core.errors import Refusal
 from tahsil.customers.tables import customers
-from tahsil.db import copying, ids
+from tahsil.db import copying, ids, statistics
 from tahsil.db.database import Database
 from tahsil.invoices import service as invoices
 from tahsil.payments import service as payments
@@ -46,20 +46,39 @@ def test_a_sum_is_kept_until_a_node_with_a_slow_clock_posts_into_its_month(books
     assert (collected(books), runs_so_far()) == (570, 2)
 
 
-def test_large_results_push_out_each_other_and_leave_the_small_ones(books):
+def test_the_sums_used_longest_ago_make_room(books):
     books.pay(books.customer(), 500)
     runs = Counter()
 
-    def rows(tx, name, count):
+    def rows(tx, name, size):
         runs[name] += 1
-        return range(count)
+        return [bytes(size)]
 
-    large = memo.LARGE_ROWS_MAX // 2
-    asked = [("month", 10), ("a", large), ("b", large), ("c", large)]
+    large = memo.BYTES_MAX * 2 // 5
+    asked = [("a", large), ("month", 10), ("b", large), ("c", large)]
     with books.read() as tx:
         for arguments in [*asked, *reversed(asked)]:
             memo.remembered(tx, memo.ALL_TIME, rows, *arguments)
     assert runs == {"month": 1, "a": 2, "b": 1, "c": 1}
+
+
+@pytest.mark.parametrize("name", ["days-to-pay", "collection-rate"])
+@pytest.mark.parametrize("start", ["2026-11-15", "2027-01-03"])
+def test_a_payment_this_month_is_added_to_the_kept_months_before(books, monkeypatch, name, start):
+    customer = books.customer("Ada", code="A")
+    bills = [books.invoice(customer, 10_000, "2026-10-05") for _ in range(4)]
+    books.pay(customer, 4_000, "2026-12-20", bills[:1])
+    report(books, name, start=start)
+    books.pay(customer, 6_000, "2027-01-02", bills[:1])  # settles it, before the shorter period
+    books.pay(customer, 10_000, "2027-01-04", bills[1:2])
+    parts, planning = [], statistics.planning_for_whole_tables
+    monkeypatch.setattr(
+        statistics, "planning_for_whole_tables", lambda on: parts.append(1) or planning(on)
+    )
+    [row] = report(books, name, start=start)["rows"]
+    assert len(parts) == 1
+    assert [row] == report(books, name, start=start, customer="A")["rows"]
+    assert row.get("paid", row.get("collected")) == (20_000 if start < "2027" else 10_000)
 
 
 def test_a_restore_and_as_many_new_entries_as_were_lost(books, database, tmp_path):

@@ -1,5 +1,8 @@
 """What the query planners are told about the data."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy import Boolean, Column, Index
 
 from tahsil.db.connection import Connection
@@ -15,6 +18,10 @@ _GROWN_TABLES = """
     SELECT oid::regclass::text FROM pg_class
     WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
         AND pg_relation_size(oid) / current_setting('block_size')::integer > relpages * 1.5"""
+_PLANNING = "SELECT current_setting('enable_seqscan'), current_setting('plan_cache_mode')"
+_SET_PLANNING = (
+    "SELECT set_config('enable_seqscan', %s, true), set_config('plan_cache_mode', %s, true)"
+)
 
 
 def _narrows(column: Column[object]) -> int:
@@ -59,6 +66,21 @@ def refresh(connection: Connection) -> None:
     """Call after a bulk load: PostgreSQL would plan for the old sizes until autovacuum comes by."""
     if connection.engine == "postgresql" and (grown := connection.fetch(_GROWN_TABLES)):
         connection.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(name for (name,) in grown)}")
+
+
+@contextmanager
+def planning_for_whole_tables(connection: Connection) -> Iterator[None]:
+    """For sums over much of the journal, which PostgreSQL would read through any index at all.
+
+    A plan that scans a table is never kept, as it might outlive the table's being small.
+    """
+    if connection.engine != "postgresql":
+        yield
+        return
+    [usual] = connection.fetch(_PLANNING)
+    connection.fetch(_SET_PLANNING, ("on", "force_custom_plan"))
+    yield  # after an error, the end of the transaction puts them back
+    connection.fetch(_SET_PLANNING, usual)
 
 
 def plan_again_if_due(connection: Connection, writes_so_far: int) -> None:

@@ -1,14 +1,14 @@
 """Who owed what on a date, and for how long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+from enum import Enum, auto
 from functools import cache
-from itertools import pairwise
-from operator import add, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Date, and_, bindparam, cast, func, select, union_all
+from sqlalchemy import BigInteger, Date, and_, bindparam, cast, func, null, select, union_all
 
 from tahsil.core.i18n import _
 from tahsil.db.query import Query
@@ -17,13 +17,31 @@ from tahsil.files.table import Column, Kind, Row, Table
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
 from tahsil.reports import bands as aging_bands
-from tahsil.reports import uncleared
+from tahsil.reports import memo, uncleared
 from tahsil.reports.bands import Band
 from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
-from tahsil.reports.journal_sql import ITEM_LINES, ITS_CUSTOMER, LAST, unsettled
-from tahsil.reports.measures import percentage
-from tahsil.reports.names import by_name
+from tahsil.reports.journal_sql import (
+    ITEM_LINES,
+    ITS_CUSTOMER,
+    LAST,
+    LEFT_LIRA,
+    LEFT_OPEN,
+    unsettled,
+)
+from tahsil.reports.measures import added_up, percentage
+from tahsil.reports.names import by_name, customer_rows, sorts_of
 from tahsil.reports.report import Answer, Figure, Overview, Question, customer_columns, to_customer
+
+# An item that has been settled since costs about as much to look up as twelve do to walk past.
+_LOOKUP_COST = 12
+
+
+class Way(Enum):
+    """How the items that were open on a day are found."""
+
+    OF_CUSTOMER = auto()
+    UNSETTLED = auto()  # those that are open now, and those settled since
+    EVERY_LINE = auto()
 
 
 class Balance(NamedTuple):
@@ -56,18 +74,52 @@ def _sum(lira: Any, role: Role, *conditions: Any) -> Any:
     return cast(func.coalesce(own, 0), BigInteger)
 
 
+def way_to(tx: Tx, as_of: date, customer_id: int | None) -> Way:
+    if customer_id is not None:
+        return Way.OF_CUSTOMER
+    # The index does not say whose a line is, so a rep cannot walk along it.
+    booked = memo.booked_days(tx) if as_of < tx.today and tx.rep_id is None else None
+    is_long_ago = booked and (booked.last - as_of).days * _LOOKUP_COST > booked.days
+    return Way.EVERY_LINE if is_long_ago else Way.UNSETTLED
+
+
 @cache
-def _query(band_count: int, by_customer: bool) -> Query:
+def _query(band_count: int, way: Way, is_grouped: bool) -> Query:
     """Rows of a customer's id, credit, doubtful debts and buckets. A customer may have two."""
-    edges = [bindparam(f"due_{n}", type_=Date) for n in range(band_count + 1)]
-    lira, due_on = lines.c.lira, items.c.due_on
+    ids: list[Any]
+    if way is Way.EVERY_LINE:
+        lira, parts, ids = LEFT_LIRA, [select().select_from(LEFT_OPEN)], [ITS_CUSTOMER]
+    else:
+        found = select().select_from(ITEM_LINES).where(lines.c.booked_on <= LAST)
+        lira, parts = lines.c.lira, unsettled(found, LAST, way is Way.OF_CUSTOMER)
+        ids = [items.c.customer_id, ITS_CUSTOMER]
     sums = [_sum(-lira, Role.CREDIT), _sum(lira, Role.DOUBTFUL)]
-    sums += [_sum(lira, Role.RECEIVABLE, due_on >= a, due_on < b) for b, a in pairwise(edges)]
-    found = select().select_from(ITEM_LINES).where(lines.c.booked_on <= LAST)
-    parts = zip(
-        unsettled(found, LAST, by_customer), (items.c.customer_id, ITS_CUSTOMER), strict=False
+    for band in range(band_count):
+        first, last = (bindparam(f"due_{band}_{end}", type_=Date) for end in range(2))
+        sums.append(_sum(lira, Role.RECEIVABLE, items.c.due_on.between(first, last)))
+    if not is_grouped:
+        return Query(union_all(*(part.add_columns(null(), *sums) for part in parts)))
+    grouped = (
+        part.add_columns(id, *sums).group_by(id) for part, id in zip(parts, ids, strict=False)
     )
-    return Query(union_all(*(part.add_columns(id, *sums).group_by(id) for part, id in parts)))
+    return Query(union_all(*grouped))
+
+
+def _rows(
+    tx: Tx, as_of: date, customer_id: int | None, bands: Sequence[Band], is_grouped: bool
+) -> list[Any]:
+    edges = {
+        f"due_{n}_{end}": day
+        for n, band in enumerate(bands)
+        for end, day in enumerate(band.due_days(as_of))
+    }
+    query = _query(len(bands), way_to(tx, as_of, customer_id), is_grouped)
+    return tx.all(query, last=as_of, customer=customer_id, **edges)
+
+
+def _together(rows: list[Any], band_count: int, cheques: dict[int, int]) -> Balance:
+    credit, doubtful, *buckets = (sum(map(itemgetter(at), rows)) for at in range(1, band_count + 3))
+    return Balance(buckets, credit, doubtful, sum(cheques.values()))
 
 
 def aging(
@@ -75,23 +127,21 @@ def aging(
 ) -> Aging:
     """From the entries booked up to `as_of`, so a past date always gives the same answer."""
     bands = bands or aging_bands.of_company(tx)
-    earliest = [as_of - timedelta(band.last or 0) for band in bands[:-1]]
-    edges = {f"due_{n}": day for n, day in enumerate([date.max, *earliest, date.min])}
-    query = _query(len(bands), customer_id is not None)
-    rows = tx.all(query, last=as_of, customer=customer_id, **edges)
+    rows = _rows(tx, as_of, customer_id, bands, is_grouped=True)
     cheques = uncleared.by_customer(tx, as_of, customer_id)
-    width = len(bands) + 2
-    sums = dict.fromkeys(cheques, (0,) * width)
-    for row in rows:
-        id, own = row[0], row[1:]
-        sums[id] = tuple(map(add, own, sums[id])) if id in sums else own
+    sums = dict.fromkeys(cheques, (0,) * (len(bands) + 2)) | added_up(rows)
     listed = {
         id: Balance(own[2:], own[0], own[1], cheques.get(id, 0))
         for id, own in sums.items()
         if any(own) or id in cheques
     }
-    credit, doubtful, *buckets = (sum(map(itemgetter(1 + at), rows)) for at in range(width))
-    return Aging(as_of, bands, listed, Balance(buckets, credit, doubtful, sum(cheques.values())))
+    return Aging(as_of, bands, listed, _together(rows, len(bands), cheques))
+
+
+def in_all(tx: Tx, as_of: date, customer_id: int | None, bands: Sequence[Band]) -> Balance:
+    """The aging's last line, without the work of the others. The bands may overlap."""
+    rows = _rows(tx, as_of, customer_id, bands, is_grouped=False)
+    return _together(rows, len(bands), uncleared.by_customer(tx, as_of, customer_id))
 
 
 def _bands_asked(tx: Tx, question: Question) -> list[Band]:
@@ -168,10 +218,7 @@ def _document(tx: Tx, aged: Aging) -> dict[str, Any]:
 def answer(tx: Tx, question: Question) -> Answer:
     aged = aging(tx, question.period.last, question.customer_id, _bands_asked(tx, question))
     columns = _columns(aged.bands)
-
-    def rows() -> Iterator[Row]:
-        for who, own in by_name(tx, aged.customers, lazily=True):
-            yield who.code, who.name, *_amounts(own), who.id
+    rows = customer_rows(tx, aged.customers, _amounts, columns, question.sort)
 
     def overview() -> Overview:
         totals = dict(zip((each.key for each in columns[2:]), _amounts(aged.whole), strict=True))
@@ -182,4 +229,5 @@ def answer(tx: Tx, question: Question) -> Answer:
         whole = to_open_items(aged.as_of, customer=row[0])
         return behind | {"name": to_customer(row[-1]), "total": whole}
 
-    return Answer(Table("", columns, rows()), overview, links, lambda: _document(tx, aged))
+    table = Table("", columns, rows)
+    return Answer(table, overview, links, lambda: _document(tx, aged), sorts=sorts_of(columns))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import pairwise
 
 from tahsil.companies import settings
@@ -27,6 +28,13 @@ class Band:
     first: int | None
     last: int | None
     tone: str
+
+    def due_days(self, as_of: date) -> tuple[date, date]:
+        """The first and last due days that fall in it."""
+        return (
+            date.min if self.last is None else as_of - timedelta(self.last),
+            date.max if self.first is None else as_of - timedelta(self.first),
+        )
 
     @property
     def key(self) -> str:

@@ -1,7 +1,7 @@
 """How much of what fell due was collected."""
 
-from collections import Counter, defaultdict
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Date, and_, bindparam, case, select, union_all
@@ -12,7 +12,7 @@ from tahsil.db.functions import total
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
-from tahsil.files.table import Column, Kind, Table
+from tahsil.files.table import Cell, Column, Kind, Table
 from tahsil.ledger import kinds
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import entries, items, lines
@@ -28,8 +28,8 @@ from tahsil.reports.journal_sql import (
     days_of,
     unsettled,
 )
-from tahsil.reports.measures import percentage
-from tahsil.reports.names import by_name
+from tahsil.reports.measures import added_up, percentage
+from tahsil.reports.names import customer_rows, in_order, sorts_of
 from tahsil.reports.periods import Period
 from tahsil.reports.report import (
     Answer,
@@ -51,10 +51,14 @@ class Collection(NamedTuple):
     collected: int
     uncleared: int  # the part of `collected` that came as cheques which have not cleared
 
+    def cells(self) -> tuple[Cell, ...]:
+        return *self, percentage(self.collected, self.due)
+
 
 @cache
-def _query(by_customer: bool) -> Query:
+def _query(by_customer: bool, by_entries: bool) -> Query:
     """What was due, and what was paid of it. A line that gives a debt up is in neither."""
+    since, until = (bindparam(name, type_=Date) for name in ("since", "until"))
     source_kind = select(_source.c.kind).where(mine(_source), _source.c.id == lines.c.source_id)
     cause = select(CAUSE).where(mine(entries), entries.c.id == lines.c.entry_id)
     is_given_up = cause.correlate(lines).scalar_subquery().in_([*GIVING_UP, kinds.ROUNDING])
@@ -74,9 +78,14 @@ def _query(by_customer: bool) -> Query:
     sums = (
         select(ITS_CUSTOMER, effect.label("effect"), total(lines.c.lira))
         .select_from(ITEM_LINES)
-        .where(_IS_DUE, lines.c.booked_on <= LAST)
+        .where(_IS_DUE, lines.c.booked_on <= until)
         .group_by(ITS_CUSTOMER, "effect")
     )
+    if by_entries:
+        booked = select(entries.c.id).where(
+            mine(entries), entries.c.booked_on.between(since, until)
+        )
+        return Query(sums.where(mine(items), lines.c.entry_id.in_(booked.correlate(None))))
     return Query(union_all(*unsettled(sums, bindparam("eve", type_=Date), by_customer)))
 
 
@@ -95,23 +104,30 @@ _PAID_BY_UNCLEARED = Query(
 
 def collection(tx: Tx, period: Period, customer_id: int | None = None) -> dict[int, Collection]:
     """By customer, over the items due by the period's end."""
-    sums = memo.unless_of_one(tx, Period(FIRST_DAY, period.last), _sums, customer_id, period)
+    sums = memo.sums_by_customer(tx, Period(FIRST_DAY, period.last), _sums, customer_id, period)
     held = dict(tx.all(_PAID_BY_UNCLEARED, as_of=period.last, **days_of(period)))
-    return {id: Collection(due, paid, held.get(id, 0)) for id, due, paid in sums}
+    return {
+        id: Collection(due, paid, held.get(id, 0))
+        for id, (due, paid) in sums.items()
+        if due or paid
+    }
 
 
-def _sums(tx: Tx, customer_id: int | None, period: Period) -> list[tuple[int, int, int]]:
-    sums: dict[int, Counter[str]] = defaultdict(Counter)
-    facts = {"customer": customer_id, "eve": period.eve, **days_of(period)}
-    for id, effect, lira in tx.all(_query(customer_id is not None), **facts):
-        sums[id][effect] += lira
-    return [(id, own["due"], -own["paid"]) for id, own in sums.items() if own["due"] or own["paid"]]
+def _sums(tx: Tx, customer_id: int | None, part: Period, period: Period) -> memo.Sums:
+    query = _query(customer_id is not None, by_entries=part.first > FIRST_DAY)
+    # An item is left out only if its lines sum to zero within the part, which is kept by itself.
+    days = {"since": part.first, "until": part.last, "eve": min(period.eve, part.last)}
+    rows = tx.all(query, customer=customer_id, **days, **days_of(period))
+    sums = added_up(
+        (id, lira if effect == "due" else 0, -lira if effect == "paid" else 0)
+        for id, effect, lira in rows
+    )
+    return ((id, *own) for id, own in sums.items())
 
 
 def answer(tx: Tx, question: Question) -> Answer:
     period = question.period
     found = collection(tx, period, question.customer_id)
-    listed = list(by_name(tx, found))
 
     def overview() -> Overview:
         due, collected, held = (sum(own[n] for own in found.values()) for n in range(3))
@@ -122,17 +138,18 @@ def answer(tx: Tx, question: Question) -> Answer:
             Figure("due", _("report|Fell due"), due),
             Figure("collected", _("report|Collected"), collected),
         ]
-        behind = sorted(listed, key=lambda pair: pair[1].collected - pair[1].due)
+        behind = in_order(tx, found, lambda own: own.collected - own.due)
         bars = [
             Bar(
                 who.name,
                 [own.collected, own.due - own.collected],
                 link=to_statement(who.code, period),
             )
-            for who, own in behind[:_CUSTOMERS_CHARTED]
+            for who, own in islice(behind, _CUSTOMERS_CHARTED)
         ]
         series = [Series(_("report|Collected")), Series(_("report|Not collected"), "muted")]
-        return Overview(figures, Chart(_("Who is furthest behind"), series, bars, ranked=True))
+        chart = Chart(_("Who is furthest behind"), series, bars, ranked=True)
+        return Overview(figures, chart, {"due": due, "collected": collected, "uncleared": held})
 
     columns = [
         *customer_columns(),
@@ -143,12 +160,9 @@ def answer(tx: Tx, question: Question) -> Answer:
         ),
         Column(_("Collection rate"), Kind.PERCENT, key="rate"),
     ]
-    rows = [
-        (who.code, who.name, *own, percentage(own.collected, own.due), who.id)
-        for who, own in listed
-    ]
     return Answer(
-        Table("", columns, rows),
+        Table("", columns, customer_rows(tx, found, Collection.cells, columns, question.sort)),
         overview,
         lambda row: {"name": to_customer(row[-1]), "collected": to_statement(row[0], period)},
+        sorts=sorts_of(columns),
     )

@@ -1,11 +1,13 @@
 """How long customers take to pay, weighted by the amounts that they paid."""
 
 from collections.abc import Collection
+from datetime import date
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import Date, and_, bindparam, func, select
 
 from tahsil.cheques.tables import cheques
 from tahsil.core.i18n import _
@@ -19,9 +21,9 @@ from tahsil.ledger.tables import entries, items, lines
 from tahsil.reports import memo
 from tahsil.reports.chart import Bar, Chart, Series
 from tahsil.reports.dso import days_figure
-from tahsil.reports.journal_sql import CUSTOMER, FIRST, IN_PERIOD, days_of
+from tahsil.reports.journal_sql import CUSTOMER, IN_PERIOD, days_of
 from tahsil.reports.measures import ratio
-from tahsil.reports.names import by_name
+from tahsil.reports.names import customer_rows, in_order, sorts_of
 from tahsil.reports.periods import Period
 from tahsil.reports.report import (
     Answer,
@@ -51,7 +53,7 @@ class Habit(NamedTuple):
 
 
 def together(habits: Collection[Habit]) -> Habit:
-    return Habit(*(sum(habit[n] for habit in habits) for n in range(3)))
+    return Habit(*map(sum, zip((0, 0, 0), *habits, strict=True)))
 
 
 @cache
@@ -71,7 +73,8 @@ def _query(by_customer: bool) -> Query:
         .join(items, and_(mine(items), items.c.id == lines.c.item_id))
         .outerjoin(cheques, and_(mine(cheques), cheques.c.id == source.c.document_id))
         .where(mine(lines))
-        .where(source.c.kind.in_([kinds.PAYMENT, kinds.ADVANCE]), source.c.issued_on >= FIRST)
+        .where(source.c.kind.in_([kinds.PAYMENT, kinds.ADVANCE]))
+        .where(source.c.issued_on >= bindparam("since", type_=Date))
         .group_by(items.c.customer_id)
     )
     booked = select(entries.c.id).where(IN_PERIOD, entries.c.kind != kinds.INVOICE)
@@ -84,18 +87,18 @@ def _query(by_customer: bool) -> Query:
 
 def habits(tx: Tx, period: Period, customer_id: int | None = None) -> dict[int, Habit]:
     """By customer, over the money that came in the period, as it stood allocated at its end."""
-    return memo.unless_of_one(tx, period, _habits, customer_id, period)
+    sums = memo.sums_by_customer(tx, period, _sums, customer_id, period.first)
+    return {id: Habit(*own) for id, own in sums.items() if own[0] > 0}
 
 
-def _habits(tx: Tx, customer_id: int | None, period: Period) -> dict[int, Habit]:
-    rows = tx.all(_query(customer_id is not None), customer=customer_id, **days_of(period))
-    return {id: Habit(paid, days, late) for id, paid, days, late in rows if paid > 0}
+def _sums(tx: Tx, customer_id: int | None, part: Period, since: date) -> memo.Sums:
+    query = _query(customer_id is not None)
+    return tx.all(query, customer=customer_id, since=since, **days_of(part))
 
 
 def answer(tx: Tx, question: Question) -> Answer:
     period = question.period
     found = habits(tx, period, question.customer_id)
-    listed = list(by_name(tx, found))
 
     def overview() -> Overview:
         whole = together(found.values())
@@ -104,13 +107,14 @@ def answer(tx: Tx, question: Question) -> Answer:
             days_figure("days_late", _("Average days late"), whole.days_late),
             Figure("paid", _("report|Paid on invoices"), whole.paid),
         ]
-        slowest = sorted(listed, key=lambda pair: -(pair[1].lira_days_late // pair[1].paid))
+        slowest = in_order(tx, found, lambda own: own.lira_days_late // own.paid, descending=True)
         bars = [
             Bar(who.name, [own.days_late], link=to_statement(who.code, period))
-            for who, own in slowest[:_CUSTOMERS_CHARTED]
+            for who, own in islice(slowest, _CUSTOMERS_CHARTED)
         ]
         title, series = _("Who pays latest, in days past due"), [Series(_("Average days late"))]
-        return Overview(figures, Chart(title, series, bars, Kind.NUMBER, ranked=True))
+        chart = Chart(title, series, bars, Kind.NUMBER, ranked=True)
+        return Overview(figures, chart, {"paid": whole.paid})
 
     columns = [
         *customer_columns(),
@@ -118,9 +122,12 @@ def answer(tx: Tx, question: Question) -> Answer:
         Column(_("Average days to pay"), Kind.NUMBER, places=1, key="days"),
         Column(_("Average days late"), Kind.NUMBER, places=1, key="days_late"),
     ]
-    rows = [(who.code, who.name, own.paid, own.days, own.days_late, who.id) for who, own in listed]
+    rows = customer_rows(
+        tx, found, lambda own: (own.paid, own.days, own.days_late), columns, question.sort
+    )
     return Answer(
         Table("", columns, rows),
         overview,
         lambda row: {"name": to_customer(row[-1]), "paid": to_statement(row[0], period)},
+        sorts=sorts_of(columns),
     )

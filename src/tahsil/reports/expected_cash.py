@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from datetime import date
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
 
 from sqlalchemy import select
 
@@ -58,37 +60,45 @@ def _of_open_items(
     disputed: tuple[tuple[int, int], ...],
     promised: tuple[tuple[int, date, int], ...],
 ) -> Forecast:
-    """Whatever is not in the journal is an argument, so that the result may be kept."""
     this_month = month_start(today)
     recent = Period(month_start(this_month, -HABIT_MONTHS), this_month - ONE_DAY)
     habits = days_to_pay.habits(tx, recent)
     usual = days_to_pay.together(habits.values())
-
-    debts: dict[int, list[tuple[date, int]]] = defaultdict(list)
-    set_aside = Counter(dict(disputed))
-    for customer_id, role, due_on, lira in tx.all(_OPEN):
-        if role == "credit":
-            set_aside[customer_id] -= lira
-        else:
-            debts[customer_id].append((due_on, lira))
+    disputes = dict(disputed)
     promises: dict[int, list[tuple[date, int]]] = defaultdict(list)
     for customer_id, day, lira in promised:
         promises[customer_id].append((day, lira))
 
     expected = Forecast(today, watched)
-    for id, own in debts.items():
+    for id, rows in groupby(tx.stream(_OPEN), itemgetter(0)):
+        debts, set_aside = [], disputes.get(id, 0)
+        for _id, role, due_on, lira in rows:
+            if role == "credit":
+                set_aside -= lira
+            else:
+                debts.append((due_on, lira))
         delay = _delay(habits.get(id, usual))
         expected.expect_from_customer(
-            id, own, delay_days=delay, set_aside=set_aside[id], promises=promises.get(id, ())
+            id, debts, delay_days=delay, set_aside=set_aside, promises=promises.get(id, ())
         )
     return expected
+
+
+def _weeks_of_open_items(tx: Tx, today: date, *facts: Any) -> list[tuple[int, str, int]]:
+    """Whatever is not in the journal is an argument, so that the result may be kept."""
+    weeks = _of_open_items(tx, today, None, *facts).weeks
+    return [(week, *each) for week, sums in weeks.items() for each in sums.items()]
 
 
 def forecast(tx: Tx, watched: int | None = None) -> Forecast:
     disputed = tuple(sum(map(Counter, hooks.disputes(tx)), Counter[int]()).items())
     promised = tuple(chain.from_iterable(hooks.promises(tx)))
-    facts = tx.today, watched, disputed, promised
-    expected = memo.remembered(tx, memo.ALL_TIME, _of_open_items, *facts).copy()
+    if watched is None:
+        expected, facts = Forecast(tx.today), (tx.today, disputed, promised)
+        for week, source, lira in memo.remembered(tx, memo.ALL_TIME, _weeks_of_open_items, *facts):
+            expected.weeks[week][source] = lira
+    else:
+        expected = _of_open_items(tx, tx.today, watched, disputed, promised)
     for maturing in uncleared.maturities(tx):
         expected.expect(CHEQUES, *maturing)
     # A payout covers every customer's cards, so it is no part of one rep's forecast.

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from functools import cache
 
 from tahsil.reports.periods import Period, week_start
 
@@ -21,22 +22,20 @@ class Forecast:
         self.today, self.watched, self._monday = today, watched, week_start(today)
         self.weeks: dict[int, Counter[str]] = defaultdict(Counter)
         self.customers: dict[int | None, Counter[str]] = defaultdict(Counter)
-
-    def __len__(self) -> int:
-        return len(self.weeks) + len(self.customers)
-
-    def copy(self) -> "Forecast":
-        other = Forecast(self.today, self.watched)
-        other.weeks.update((week, sums.copy()) for week, sums in self.weeks.items())
-        other.customers.update((id, sums.copy()) for id, sums in self.customers.items())
-        return other
+        self._week_of = cache(self._week_of_ordinal)
 
     def period(self, week: int) -> Period:
         monday = self._monday + timedelta(weeks=week)
         return Period(max(monday, self.today), monday + timedelta(6))
 
+    def _week_of_ordinal(self, ordinal: int) -> int:
+        days = ordinal - self._monday.toordinal()
+        return UNDATED if days < self.today.weekday() else min(days // 7, LATER)
+
     def expect(self, source: str, day: date, lira: int, customer_id: int | None = None) -> None:
-        week = UNDATED if day < self.today else min((day - self._monday).days // 7, LATER)
+        self._add(source, self._week_of(day.toordinal()), lira, customer_id)
+
+    def _add(self, source: str, week: int, lira: int, customer_id: int | None) -> None:
         self.weeks[week][source] += lira
         if week == self.watched:
             self.customers[customer_id][source] += lira
@@ -59,8 +58,9 @@ class Forecast:
             if lira > 0 and day >= self.today:
                 self.expect(PROMISES, day, lira, customer_id)
                 set_aside += lira
-        delay = timedelta(max(delay_days, 0))
+        delay_days = max(delay_days, 0)
         for due_on, lira in debts:
             if lira > set_aside:
-                self.expect(INVOICES, due_on + delay, lira - set_aside, customer_id)
-            set_aside = max(set_aside - lira, 0)
+                week = self._week_of(due_on.toordinal() + delay_days)
+                self._add(INVOICES, week, lira - set_aside, customer_id)
+            set_aside = set_aside - lira if set_aside > lira else 0

@@ -25,6 +25,7 @@ from tahsil.ledger.reversing import IS_REVERSED
 from tahsil.ledger.tables import entries, items, lines
 from tahsil.reports import measures, memo, turnover
 from tahsil.reports.journal_sql import (
+    FIRST,
     IN_PERIOD,
     ITEM_LINES,
     LAST,
@@ -66,6 +67,8 @@ def _moves_query(by_customer: bool) -> Query:
             lines_in(by_customer, items.c.due_on, cause.label("cause"), LIRA_SUM)
             .join(items, and_(mine(items), items.c.id == lines.c.item_id))
             .where(lines.c.role == Role.RECEIVABLE.value)
+            # Unless it is told this too, PostgreSQL joins every line to its item for each month.
+            .where(lines.c.booked_on.between(FIRST, LAST))
             .group_by(items.c.due_on, cause)
         )
 

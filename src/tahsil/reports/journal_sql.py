@@ -4,7 +4,17 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from sqlalchemy import BigInteger, Date, and_, bindparam, case, literal_column, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    Date,
+    and_,
+    bindparam,
+    case,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
 
 from tahsil.db.functions import total
 from tahsil.db.query import Query
@@ -24,6 +34,16 @@ ENTRY_LINES = entries.join(lines, and_(mine(lines), lines.c.entry_id == entries.
 ITEM_LINES = items.join(lines, and_(mine(lines), lines.c.item_id == items.c.id))
 IN_PERIOD = and_(mine(entries), entries.c.booked_on.between(FIRST, LAST))
 IS_REVERSAL = entries.c.kind.in_([kinds.REVERSAL, kinds.CANCELLATION, kinds.UNDO])
+_item_sums = (
+    select(lines.c.item_id, LIRA_SUM)
+    .where(mine(lines), lines.c.item_id.is_not(None), lines.c.booked_on <= LAST)
+    .group_by(lines.c.item_id)
+    .having((func.sum(lines.c.lira) != 0) | (func.sum(lines.c.amount) != 0))
+    .subquery()
+)
+# The items open on the day `last`, from one pass over the index of their lines.
+LEFT_OPEN = _item_sums.join(items, and_(mine(items), items.c.id == _item_sums.c.item_id))
+LEFT_LIRA = _item_sums.c.lira
 
 _original = entries.alias("original")
 _IS_ORIGINAL = and_(mine(_original), _original.c.id == entries.c.reverses_id)

@@ -1,15 +1,27 @@
 """The arithmetic of collection measures. A measure with no positive denominator is `None`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from operator import add
+
+_TENTH = Decimal("0.1")
+
+
+def added_up(rows: Iterable[Sequence[int]]) -> dict[int, Sequence[int]]:
+    """The rows' other values, summed by their first."""
+    sums: dict[int, Sequence[int]] = {}
+    for row in rows:
+        id, own = row[0], row[1:]
+        sums[id] = tuple(map(add, own, sums[id])) if id in sums else own
+    return sums
 
 
 def ratio(numerator: int, denominator: int) -> Decimal | None:
     """To one decimal place, which is all that days and percentages are shown to."""
     if denominator <= 0:
         return None
-    return (Decimal(numerator) / denominator).quantize(Decimal("0.1"), ROUND_HALF_UP) + 0
+    return (Decimal(numerator) / denominator).quantize(_TENTH, ROUND_HALF_UP) + 0
 
 
 def percentage(part: int, whole: int) -> Decimal | None:

@@ -5,36 +5,49 @@ their count and their greatest id are. Every use checks that in its own transact
 kept here cannot be stale, whichever process posts. Nothing is stored outside this process.
 """
 
+from array import array
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sized
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
+from sys import getsizeof
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import func, select
 
 from tahsil.core.days import FIRST_DAY, LAST_DAY, ONE_DAY
 from tahsil.customers.tables import customers
+from tahsil.db import statistics
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.ledger.tables import entries
 from tahsil.reports.journal_sql import IN_PERIOD, days_of
+from tahsil.reports.measures import added_up
 from tahsil.reports.periods import Period, month_start
 
-T = TypeVar("T", bound=Sized)
+T = TypeVar("T", bound=Sequence[Any])
 V = TypeVar("V")
 ALL_TIME = Period(FIRST_DAY, LAST_DAY)
-# Large results have a limit of their own, or a few of them would push out every month's sums.
-LARGE_ROWS_MAX, SMALL_ROWS_MAX = 150_000, 75_000  # some 45 MB together
-_WEIGHT_MIN, _SMALL_WEIGHT_MAX = 75, 2000
+# The size of the rows, without the values that they point to: some 40 MB in all at most.
+BYTES_MAX = 16_000_000
+_BYTES_MIN = 16_000
+# Rows of a customer's id and some sums.
+Sums = Iterable[Sequence[int]]
 
 _FINGERPRINT = Query(select(func.count(), func.max(entries.c.id)).where(IN_PERIOD))
-_FIRST_BOOKED, _LAST_BOOKED = (
-    Query(select(end(entries.c.booked_on)).where(mine(entries))) for end in (func.min, func.max)
-)
+_ends = (select(end(entries.c.booked_on)).where(mine(entries)) for end in (func.min, func.max))
+_BOOKED = Query(select(*(end.scalar_subquery() for end in _ends)))
 _OWN_CUSTOMERS = Query(select(customers.c.id).where(mine(customers)).order_by(customers.c.id))
-_kept: OrderedDict[Hashable, tuple[list[Hashable], Any]] = OrderedDict()
+
+
+class _Kept(NamedTuple):
+    fingerprint: list[Hashable]
+    rows: Any
+    size: int
+
+
+_kept: OrderedDict[Hashable, _Kept] = OrderedDict()
 _lock = Lock()
 
 
@@ -46,10 +59,10 @@ def booked_days(tx: Tx) -> Period | None:
     """From the company's first entry to its last."""
 
     def read() -> Period | None:
-        first = tx.scalar(_FIRST_BOOKED)
-        return Period(first, tx.scalar(_LAST_BOOKED)) if first else None
+        [(first, last)] = tx.all(_BOOKED)
+        return Period(first, last) if first else None
 
-    return _once(tx, _FIRST_BOOKED, read)
+    return _once(tx, _BOOKED, read)
 
 
 def _booked_months(tx: Tx, period: Period) -> list[Period]:
@@ -73,14 +86,16 @@ def remembered(tx: Tx, period: Period, work: Callable[..., T], *arguments: Hasha
     if tx.rep_id is not None:  # whose customers change without an entry
         fingerprint.append(tx.remember(_OWN_CUSTOMERS, lambda: tuple(tx.all(_OWN_CUSTOMERS))))
     with _lock:
-        if key in _kept and _kept[key][0] == fingerprint:
+        if key in _kept and _kept[key].fingerprint == fingerprint:
             _kept.move_to_end(key)
-            found: T = _kept[key][1]
+            found: T = _kept[key].rows
             return found
-    found = work(tx, *arguments)
+    with statistics.planning_for_whole_tables(tx.connection):
+        found = work(tx, *arguments)
     with _lock:
-        _kept[key] = fingerprint, found
-        _make_room(_is_large(found))
+        _kept[key] = _Kept(fingerprint, found, max(sum(map(getsizeof, found)), _BYTES_MIN))
+        _kept.move_to_end(key)
+        _make_room()
     return found
 
 
@@ -91,6 +106,25 @@ def unless_of_one(
     if customer_id is not None:
         return work(tx, customer_id, *arguments)
     return remembered(tx, period, work, None, *arguments)
+
+
+def sums_by_customer(
+    tx: Tx, period: Period, work: Callable[..., Sums], customer_id: int | None, *arguments: Hashable
+) -> dict[int, Sequence[int]]:
+    """`work(tx, customer_id, part, *arguments)` sums the lines booked in a part of `period`.
+
+    Everyone's are kept in two parts, since today's postings seldom change the months before this.
+    """
+    if customer_id is not None:
+        return added_up(work(tx, customer_id, period, *arguments))
+    parts = period.cut_before(month_start(tx.today))
+    kept = (remembered(tx, part, _as_columns, work, part, *arguments) for part in parts)
+    return added_up(row for columns in kept for row in zip(*columns, strict=True))
+
+
+def _as_columns(tx: Tx, work: Callable[..., Sums], *arguments: Hashable) -> Sequence[Sequence[int]]:
+    """Which take a tenth of the memory that rows do."""
+    return [array("q", column) for column in zip(*work(tx, None, *arguments), strict=True)]
 
 
 def sums_of_period(
@@ -112,18 +146,11 @@ def _of_month(tx: Tx, query: Callable[[bool], Query], month: Period) -> list[Row
     return tx.all(query(False), **days_of(month))
 
 
-def _is_large(rows: Sized) -> bool:
-    return len(rows) > _SMALL_WEIGHT_MAX
-
-
-def _make_room(is_large: bool) -> None:
-    """Drop those of this size that were used longest ago."""
-    room = LARGE_ROWS_MAX if is_large else SMALL_ROWS_MAX
-    for key, (_print, rows) in reversed(list(_kept.items())):
-        if _is_large(rows) == is_large:
-            room -= max(len(rows), _WEIGHT_MIN)
-            if room < 0:
-                del _kept[key]
+def _make_room() -> None:
+    """Drop those that were used longest ago."""
+    size = sum(kept.size for kept in _kept.values())
+    while size > BYTES_MAX:
+        size -= _kept.popitem(last=False)[1].size
 
 
 def forget() -> None:

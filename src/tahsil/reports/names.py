@@ -1,7 +1,7 @@
 """Putting customers' names to figures that were summed by their ids."""
 
-from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from sqlalchemy import select
 
@@ -10,23 +10,64 @@ from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
+from tahsil.files import table
+from tahsil.files.table import Cell, Column
 
 T = TypeVar("T")
 FEW = 2000
+_BATCH = 500
 
-_in_order = (
-    select(*customers.c["id", "code", "name"])
-    .where(mine(customers))
-    .order_by(customers.c.sort_key, customers.c.id)
-)
-_EVERYONE, _SOME = Query(_in_order), Query(_in_order.where(among(customers.c.id, "ids")))
+_ALPHABET = customers.c["sort_key", "id"]
+_named = select(*customers.c["id", "code", "name"]).where(mine(customers))
+_SOME = Query(_named.where(among(customers.c.id, "ids")).order_by(*_ALPHABET))
+_EVERY_ID = Query(select(customers.c.id).where(mine(customers)).order_by(*_ALPHABET))
 
 
-def by_name(tx: Tx, figures: Mapping[int, T], *, lazily: bool = False) -> Iterator[tuple[Row, T]]:
-    """Each customer's id, code and name with their figure, in Turkish alphabetical order.
+def by_name(tx: Tx, figures: Mapping[int, T]) -> Iterator[tuple[Row, T]]:
+    """Each customer's id, code and name with their figure, in Turkish alphabetical order."""
+    return ((who, figures[who.id]) for who in tx.all(_SOME, ids=figures))
 
-    `lazily` gives the first of many at once, and the last later.
-    """
-    walks_index = lazily and len(figures) > FEW
-    found = tx.stream(_EVERYONE) if walks_index else tx.all(_SOME, ids=figures)
-    return ((who, figures[who.id]) for who in found if who.id in figures)
+
+def in_order(
+    tx: Tx,
+    figures: Mapping[int, T],
+    value: Callable[[T], Any] | None = None,
+    *,
+    descending: bool = False,
+) -> Iterator[tuple[Row, T]]:
+    """By the figures' `value`, with None last, and then by name. Names are read as needed."""
+    if len(figures) <= FEW:
+        names = {who.id: who for who, _own in by_name(tx, figures)}
+        ids = list(names)
+    else:
+        names, ids = {}, [id for (id,) in tx.all(_EVERY_ID) if id in figures]
+    if value:
+        values = {id: value(figures[id]) for id in ids}
+        filled = (id for id in ids if values[id] is not None)
+        empty = [id for id in ids if values[id] is None]
+        ids = sorted(filled, key=values.__getitem__, reverse=descending) + empty
+    elif descending:
+        ids.reverse()
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        found = names or {who.id: who for who in tx.all(_SOME, ids=batch)}
+        yield from ((found[id], figures[id]) for id in batch)
+
+
+def sorts_of(columns: Sequence[Column]) -> list[str]:
+    return [column.key for column in columns[1:]]
+
+
+def customer_rows(
+    tx: Tx,
+    figures: Mapping[int, T],
+    cells: Callable[[T], Sequence[Cell]],
+    columns: Sequence[Column],
+    sort: str,
+) -> Iterator[table.Row]:
+    """A row of code, name, `cells` and id for each customer, sorted by any of `sorts_of`."""
+    keys, key = sorts_of(columns), sort.removeprefix("-")
+    at = keys.index(key) - 1 if key in keys else -1
+    value = (lambda own: cells(own)[at]) if at >= 0 else None
+    for who, own in in_order(tx, figures, value, descending=key in keys and key != sort):
+        yield who.code, who.name, *cells(own), who.id

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -21,8 +21,10 @@ from tahsil.ledger import kinds
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
 from tahsil.reports import aging
+from tahsil.reports import bands as aging_bands
+from tahsil.reports.aging import Aging, Way
 from tahsil.reports.bands import Band
-from tahsil.reports.journal_sql import LAST, unsettled
+from tahsil.reports.journal_sql import LAST, LEFT_LIRA, LEFT_OPEN, unsettled
 from tahsil.reports.report import (
     Answer,
     Overview,
@@ -47,25 +49,23 @@ def _open(column: Any) -> Any:
     return own.where(lines.c.booked_on <= LAST).correlate(items).scalar_subquery()
 
 
-def _parts(value: Any, by_customer: bool, by_band: bool) -> Any:
+def _parts(value: Any, way: Way, by_band: bool) -> Any:
     found = select(items.c.id, items.c.due_on, value.label("value"))
     found = found.where(_IS_DUE_BETWEEN) if by_band else found
-    return union_all(*unsettled(found, LAST, by_customer)).subquery()
+    if way is Way.EVERY_LINE:
+        return found.select_from(LEFT_OPEN).subquery()
+    return union_all(*unsettled(found, LAST, way is Way.OF_CUSTOMER)).subquery()
 
 
 @cache
-def _ids_in_order(by_customer: bool, by_band: bool, sort: str) -> Query:
+def _ids_in_order(way: Way, by_band: bool, sort: str) -> Query:
     key = sort.removeprefix("-")
     name = select(customers.c.sort_key).where(_ITS_OWNER).correlate(items).scalar_subquery()
-    value = {"name": name, "lira": _open(lines.c.lira)}.get(key, items.c.get(key))
-    found = _parts(value, by_customer, by_band).c
+    lira = LEFT_LIRA if way is Way.EVERY_LINE else _open(lines.c.lira)
+    value = {"name": name, "lira": lira}.get(key, items.c.get(key))
+    found = _parts(value, way, by_band).c
     first = found.value if key == sort else found.value.desc()
     return Query(select(found.id).order_by(first, found.due_on, found.id))
-
-
-@cache
-def _total_query(by_customer: bool) -> Query:
-    return Query(select(total(_parts(_open(lines.c.lira), by_customer, True).c.value)))
 
 
 _DETAILS = Query(
@@ -121,24 +121,20 @@ def _row(item: Any, as_of: date) -> Row:
 
 
 def answer(tx: Tx, question: Question) -> Answer:
-    as_of, band, by_customer = question.period.last, _band_asked(question), bool(question.customer)
+    as_of, band, customer_id = question.period.last, _band_asked(question), question.customer_id
     sort = question.sort if question.sort.removeprefix("-") in SORTS else SORTS[0]
-    facts = {
-        "last": as_of,
-        "customer": question.customer_id,
-        "due_first": date.min if not band or band.last is None else as_of - timedelta(band.last),
-        "due_last": date.max if not band or band.first is None else as_of - timedelta(band.first),
-    }
 
     def overview() -> Overview:
-        aged = aging.aging(tx, as_of, question.customer_id)
-        whole, code = aged.whole, question.customer_code
-        lira = whole.total + whole.doubtful - whole.credit
-        if band:
-            lira = tx.scalar(_total_query(by_customer), **facts)
-        return Overview(aging.figures(whole), aging.chart(aged, code), {"lira": lira})
+        bands = aging_bands.of_company(tx)
+        sums = aging.in_all(tx, as_of, customer_id, [*bands, band] if band else bands)
+        whole = sums._replace(buckets=sums.buckets[: len(bands)])
+        lira = sums.buckets[-1] if band else whole.total + whole.doubtful - whole.credit
+        chart = aging.chart(Aging(as_of, bands, {}, whole), question.customer_code)
+        return Overview(aging.figures(whole), chart, {"lira": lira})
 
-    found = tx.stream(_ids_in_order(by_customer, bool(band), sort), **facts)
+    first, last = band.due_days(as_of) if band else (None, None)
+    query = _ids_in_order(aging.way_to(tx, as_of, customer_id), bool(band), sort)
+    found = tx.stream(query, last=as_of, customer=customer_id, due_first=first, due_last=last)
     table = Table("", _columns(), _open_ones(tx, found, as_of))
     return Answer(
         table,

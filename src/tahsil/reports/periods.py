@@ -32,6 +32,11 @@ class Period:
             first = following
         return months
 
+    def cut_before(self, day: date) -> list["Period"]:
+        if not self.first < day <= self.last:
+            return [self]
+        return [Period(self.first, day - ONE_DAY), Period(day, self.last)]
+
     def __str__(self) -> str:
         return f"{format_day(self.first)} – {format_day(self.last)}"
 
