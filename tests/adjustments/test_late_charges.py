@@ -6,6 +6,7 @@ from tahsil.adjustments import late_charges, late_rates, lateness, merging, tran
 from tahsil.adjustments.late_charges import Seen
 from tahsil.cheques import receiving
 from tahsil.cheques.details import Details
+from tahsil.core.days import FIRST_DAY
 from tahsil.core.errors import Conflict
 from tahsil.customers.tables import customers
 from tahsil.db.transaction import Tx
@@ -31,11 +32,18 @@ def sell(books, customer, amount=10_000_000, due="2026-10-01"):
 
 def slices(books, through=YEAR_END, customer_id=None, **options):
     """Reading the whole book and reading one customer's items are two queries, which must agree."""
-    found = books.ask(lateness.proposals, through, **options)
+    found, since = books.ask(lateness.proposals, through, **options), {"since": FIRST_DAY} | options
     found = [each for each in found if customer_id in (None, each.customer_id)]
     ids = [customer_id] if customer_id else [each.id for each in books.ask(Tx.find_all, customers)]
     own = books.ask(lateness.proposals, through, customer_ids=ids, **options)
     assert own == found
+    summed = books.ask(lambda tx: list(lateness.summaries_to_all(tx, through, **since)))
+    assert {
+        (s.customer_id, s.currency, s.invoices, s.interest) for s in summed if s.customer_id in ids
+    } == {
+        (p.customer_id, p.currency, len({late.invoice_id for late in p.slices}), p.interest)
+        for p in found
+    }
     return [(each.slice.principal, each.slice.days) for one in found for each in one.slices]
 
 

@@ -1,18 +1,21 @@
 """With many customers a list is worked out a page at a time. It must still be the same list."""
 
+import re
 from datetime import date
 from decimal import Decimal
 
 import pytest
 
-from tahsil.adjustments import late_rates
+from tahsil.adjustments import late_rates, lateness
 from tahsil.customers import batches
+from tahsil.messaging import log
 from tahsil.reminders import pauses, plans, promises, tasks
 from tahsil.web import drawer, listing
-from tests.support.reminders import debtor
+from tests.support.reminders import debtor, send_statement
 
 NAMES = ("Çam", "Ada", "Zey", "Can", "Işık", "İpek", "Ege")
 IN_ORDER = ["Ada", "Can", "Çam", "Ege", "Işık", "İpek", "Zey"]
+NAME = re.compile(rf"({'|'.join(NAMES)}) Tekstil")
 
 
 @pytest.fixture
@@ -65,6 +68,30 @@ def test_vade_farki_shows_a_total_only_of_the_whole_list(books, web, debtors):
     assert "₺2.500,00" in manager.text(f"{address}&whole=1")
     proposed = every_page(web.api("owner"), "/late-charges", through="2026-12-11")
     assert [each["interest"] // 100_00 for each in proposed] == [2, 4, 1, 7, 5, 6]
+
+
+@pytest.mark.parametrize("address", ["/late-charges?through=11.12.2026&", "/reminders/upcoming?"])
+def test_an_export_reads_the_book_once_and_keeps_the_order_of_the_pages(
+    books, web, debtors, monkeypatch, address
+):
+    books.do(late_rates.set_rate, date(2026, 1, 1), Decimal(365))
+    manager = web.signed_in("manager")
+    monkeypatch.setattr(listing, "PAGE_ROWS", 100)
+    shown = NAME.findall(manager.text(address))
+    monkeypatch.delattr(plans, "as_needed")
+    monkeypatch.delattr(lateness, "summaries_to")
+    assert NAME.findall(manager.get(f"{address}export=listing.csv").text) == shown
+    assert shown[:3] == IN_ORDER[:3]
+
+
+def test_the_messages_of_many_customers_are_found_like_those_of_few(sandbox, monkeypatch):
+    ids = [debtor(sandbox, name) for name in NAMES[:3]]
+    made = [sandbox.do(send_statement, id) for id in ids]
+    for few in (1, 2):
+        monkeypatch.setattr(log, "FEW_CUSTOMERS", few)
+        pages = log.pages(customer_ids=ids[::2])
+        found = sandbox.ask(pages.after, 0, 9, customer_ids=ids[::2])
+        assert [message.id for message in found] == made[::2]
 
 
 def test_the_api_pages_through_risks_calls_and_holds(books, web, debtors):

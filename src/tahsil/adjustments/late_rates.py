@@ -53,17 +53,17 @@ class Schedule:
     """All the rates, read once."""
 
     def __init__(self, tx: Tx) -> None:
-        self._rates: dict[tuple[int | None, str], dict[date, DatedRate]] = defaultdict(dict)
-        for row in every(tx):
-            self._rates[row.agreed_with_id, row.currency][row.since] = DatedRate(
-                row.since, row.percent
-            )
+        self._rates: dict[tuple[int | None, str], list[DatedRate]] = defaultdict(list)
+        latest = {(row.agreed_with_id, row.currency, row.since): row for row in every(tx)}
+        for row in latest.values():
+            self._rates[row.agreed_with_id, row.currency].append(DatedRate(row.since, row.percent))
 
     def __bool__(self) -> bool:
         return bool(self._rates)
 
     def of(self, customer_id: int, currency: str) -> list[DatedRate]:
         """The company's rates, until the customer's own begin."""
-        own = self._rates.get((customer_id, currency), {})
-        common = self._rates.get((None, currency), {}).values()
-        return [*(rate for rate in common if not own or rate.since < min(own)), *own.values()]
+        common = self._rates.get((None, currency), [])
+        if own := self._rates.get((customer_id, currency)):
+            return [*(rate for rate in common if rate.since < own[0].since), *own]
+        return common

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
+from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Date, Text, and_, bindparam, case, cast, or_, select, union_all
@@ -34,6 +36,8 @@ _ITEMS_AT_ONCE = 2000
 _ARE_RECORDS = among(customers.c.id, "records")
 # Days are read as text: the same few hundred recur, and each is then parsed once.
 _day = cache(date.fromisoformat)
+# Whom an item is charged to, the item, and its slices.
+_OfItem = tuple[int, Row, list[Slice]]
 
 
 class LateSlice(msgspec.Struct, frozen=True, gc=False):
@@ -53,6 +57,16 @@ class Proposal:
     @property
     def interest(self) -> int:
         return sum(each.slice.interest for each in self.slices)
+
+
+class Summary(NamedTuple):
+    """A proposal without its slices."""
+
+    customer_id: int
+    customer_name: str
+    currency: str
+    invoices: int
+    interest: int
 
 
 def _late_items(*, of_some: bool) -> Query:
@@ -155,7 +169,7 @@ def proposals(
 
     Days that were charged or waived before, and days before the first rate, are left out.
     """
-    return _proposals(tx, Schedule(tx), through, since, customer_ids)
+    return _proposals(_late_slices(tx, Schedule(tx), through, since, customer_ids), through)
 
 
 def proposals_to(
@@ -164,29 +178,58 @@ def proposals_to(
     """Those of the customers who have any, in their order, worked out as they are asked for."""
     schedule = Schedule(tx)
     for batch in customer_batches if schedule else ():
-        found = _proposals(tx, schedule, through, since, [customer.id for customer in batch])
-        yield from _by_customer(batch, found)
+        late = _late_slices(tx, schedule, through, since, [customer.id for customer in batch])
+        own = defaultdict(list)
+        for each in _proposals(late, through):
+            own[each.customer_id].append(each)
+        yield from ((debtor, own[debtor.id]) for debtor in batch if debtor.id in own)
 
 
-def proposals_to_all(tx: Tx, through: date, since: date) -> Iterator[tuple[Row, list[Proposal]]]:
+def summaries_to(
+    tx: Tx, through: date, since: date, customer_batches: Iterable[list[Row]]
+) -> Iterator[Summary]:
+    """In the customers' order, worked out as they are asked for."""
+    schedule = Schedule(tx)
+    for batch in customer_batches if schedule else ():
+        ids = [customer.id for customer in batch]
+        yield from _summaries(_late_slices(tx, schedule, through, since, ids), batch)
+
+
+def summaries_to_all(tx: Tx, through: date, since: date) -> Iterator[Summary]:
     """By name. One pass over the book is quicker than asking for every customer in turn."""
-    found = proposals(tx, through, since)
-    debtors = batches.by_id(tx, [each.customer_id for each in found]).values()
-    return _by_customer(sorted(debtors, key=attrgetter("sort_key", "id")), found)
+    if schedule := Schedule(tx):
+        everyone = chain.from_iterable(batches.in_name_order(tx))
+        yield from _summaries(_late_slices(tx, schedule, through, since, None), everyone)
 
 
-def _by_customer(debtors: list[Row], found: list[Proposal]) -> Iterator[tuple[Row, list[Proposal]]]:
-    own = defaultdict(list)
-    for each in found:
-        own[each.customer_id].append(each)
-    return ((debtor, own[debtor.id]) for debtor in debtors if debtor.id in own)
+def _summaries(late: Iterable[_OfItem], debtors: Iterable[Row]) -> Iterator[Summary]:
+    # By customer and currency, the interest of each invoice.
+    found: dict[int, dict[str, dict[int, int]]] = defaultdict(dict)
+    for customer_id, item, pieces in late:
+        own = found[customer_id].setdefault(item.currency, {})
+        for piece in pieces:
+            if interest := piece.interest:
+                own[item.document_id] = own.get(item.document_id, 0) + interest
+    for debtor in debtors:
+        for currency, own in found.get(debtor.id, {}).items():
+            if own:
+                yield Summary(debtor.id, debtor.name, currency, len(own), sum(own.values()))
 
 
-def _proposals(
+def _proposals(late: Iterable[_OfItem], through: date) -> list[Proposal]:
+    found: dict[tuple[int, str], list[LateSlice]] = defaultdict(list)
+    for customer_id, item, pieces in late:
+        about = item.document_id, item.number, _day(item.due)
+        found[customer_id, item.currency] += (LateSlice(*about, p) for p in pieces if p.interest)
+    order = attrgetter("due_on", "number")
+    return [Proposal(*key, through, sorted(own, key=order)) for key, own in found.items() if own]
+
+
+def _late_slices(
     tx: Tx, schedule: Schedule, through: date, since: date, customer_ids: Collection[int] | None
-) -> list[Proposal]:
+) -> Iterator[_OfItem]:
     if not schedule:
-        return []
+        return
     # The items of a merged record stay where they were, and count for the record that was kept.
     if customer_ids is None:
         kept: dict[int, int] = dict(tx.all(_MERGED))
@@ -195,21 +238,14 @@ def _proposals(
         kept = dict(tx.all(_MERGED_INTO, ids=customer_ids))
         records = [*customer_ids, *kept]
         late = tx.stream(_LATE_OF_SOME, through=through, since=since, records=records)
-    found: dict[tuple[int, str], list[LateSlice]] = defaultdict(list)
-    rates_of, last_day_to_pay = cache(schedule.of), cache(moved_due_date)
+    last_day_to_pay = cache(moved_due_date)
     for item, changes, decisions in _chargeable(tx, sorted({id for (id,) in late})):
-        id, customer_id, invoice_id, number, currency, due = item
-        key = kept.get(customer_id, customer_id), currency
-        if rates := rates_of(*key):
-            due_on, own = _day(due), found[key]
-            start = max(last_day_to_pay(due_on), rates[0].since - ONE_DAY)
+        customer_id = kept.get(item.customer_id, item.customer_id)
+        if rates := schedule.of(customer_id, item.currency):
+            start = max(last_day_to_pay(_day(item.due)), rates[0].since - ONE_DAY)
             if decisions:
-                start = max(start, _decided_through(id, key[0], decisions))
-            for piece in slices(changes, start, through, rates):
-                if piece.interest:
-                    own.append(LateSlice(invoice_id, number, due_on, piece))
-    order = attrgetter("due_on", "number")
-    return [Proposal(*key, through, sorted(own, key=order)) for key, own in found.items() if own]
+                start = max(start, _decided_through(item.id, customer_id, decisions))
+            yield customer_id, item, slices(changes, start, through, rates)
 
 
 def _chargeable(
@@ -218,11 +254,8 @@ def _chargeable(
     """Each item, its changes and what was decided on its invoice. Interest bears no interest."""
     for first in range(0, len(item_ids), _ITEMS_AT_ONCE):
         some = item_ids[first : first + _ITEMS_AT_ONCE]
-        found, changes, decided = (
-            sorted(tx.all(_ITEMS, ids=some)),
-            defaultdict(list),
-            defaultdict(list),
-        )
+        found = sorted(tx.all(_ITEMS, ids=some))
+        changes, decided = defaultdict(list), defaultdict(list)
         for id, day, amount in tx.all(_HISTORY, ids=some):
             changes[id].append((_day(day) if day else FIRST_DAY, amount))
         ids = [item.document_id for item in found]

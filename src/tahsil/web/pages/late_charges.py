@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -71,14 +71,6 @@ class Decision(msgspec.Struct):
         )
 
 
-class Proposed(NamedTuple):
-    customer_id: int
-    customer_name: str
-    currency: str
-    invoices: int
-    interest: int
-
-
 def _outcome(row: Row) -> str:
     if not row.invoice_id:
         return _("Waived")
@@ -120,18 +112,13 @@ def _decisions(visit: Visit) -> Listing:
     )
 
 
-def _proposed(visit: Visit, since: date, through: date) -> Iterator[Proposed]:
+def _proposed(visit: Visit, since: date, through: date) -> Iterator[lateness.Summary]:
     tx, named = visit.tx, searched_customers(visit)
     if named is not None:
-        found = lateness.proposals_to(tx, through, since, batches.in_order_of(tx, named))
-    elif reads_every_row(visit):
-        found = lateness.proposals_to_all(tx, through, since)
-    else:
-        found = lateness.proposals_to(tx, through, since, batches.in_name_order(tx))
-    for customer, proposals in found:
-        for each in proposals:
-            invoices = len({late.invoice_id for late in each.slices})
-            yield Proposed(customer.id, customer.name, each.currency, invoices, each.interest)
+        return lateness.summaries_to(tx, through, since, batches.in_order_of(tx, named))
+    if reads_every_row(visit):
+        return lateness.summaries_to_all(tx, through, since)
+    return lateness.summaries_to(tx, through, since, batches.in_name_order(tx))
 
 
 @page("/late-charges", Permission.READ_COMPANY)
