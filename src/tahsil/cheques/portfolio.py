@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, case, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, or_, select
 
 from tahsil.cheques.accounts import account_of
 from tahsil.cheques.maturity import average_maturity
@@ -27,15 +27,16 @@ def in_states(*states: State, column: ColumnElement[Any] = cheques.c.state) -> C
     return column.in_([str(state) for state in states])
 
 
+def of_its_customer(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Unlike a join, this is not read for the rows that a count or a page leaves out."""
+    found = select(column).where(mine(customers), customers.c.id == cheques.c.customer_id)
+    return found.correlate(cheques).scalar_subquery()
+
+
 def select_cheques(*more: Any) -> Select[Any]:
     """Cheques with their customer's code and name."""
-    owner = and_(mine(customers), customers.c.id == cheques.c.customer_id)
-    # Every cheque has one. Both engines leave an outer join out of a count.
-    return (
-        select(cheques, *NAMES, *more)
-        .outerjoin_from(cheques, customers, owner)
-        .where(mine(cheques))
-    )
+    names = (of_its_customer(name).label(name.name) for name in NAMES)
+    return select(cheques, *names, *more).where(mine(cheques))
 
 
 _state_then = (

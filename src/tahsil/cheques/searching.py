@@ -7,7 +7,13 @@ from typing import Any
 
 from sqlalchemy import Text, and_, bindparam, func, literal_column, or_, select
 
-from tahsil.cheques.portfolio import STATE_AS_OF, UNCLEARED_AS_OF, in_states, select_cheques
+from tahsil.cheques.portfolio import (
+    STATE_AS_OF,
+    UNCLEARED_AS_OF,
+    in_states,
+    of_its_customer,
+    select_cheques,
+)
 from tahsil.cheques.states import HELD, UNCLEARED
 from tahsil.cheques.tables import bordros, cheque_events, cheques
 from tahsil.core.text import fold
@@ -22,7 +28,7 @@ ANY_STATE, HELD_STATES = "all", "held"
 # Spelled as in its index, which parameters would hide from the planner.
 _IS_UNCLEARED = cheques.c.state.in_([literal_column(f"'{state}'") for state in UNCLEARED])
 _ORDERS = {
-    "customer_name": customers.c.sort_key,
+    "customer_name": of_its_customer(customers.c.sort_key),
     "amount": cheques.c.lira,
     **{name: cheques.c[name] for name in ("serial", "maturity", "received_on", "state")},
 }
@@ -52,9 +58,8 @@ def _state(shape: tuple[str, ...]) -> Any:
 
 
 def _conditions(shape: tuple[str, ...]) -> list[Any]:
-    state, words, owner = _state(shape), bindparam("words", type_=Text), customers.alias("owner")
-    # Looked up for each cheque, since customers outnumber the cheques that are uncleared.
-    name = select(owner.c.search_text).where(mine(owner), owner.c.id == cheques.c.customer_id)
+    state, words = _state(shape), bindparam("words", type_=Text)
+    texts = cheques.c.search_text, of_its_customer(customers.c.search_text)
     conditions = {
         "state": state == bindparam("state"),
         HELD_STATES: in_states(*HELD, column=state),
@@ -63,9 +68,7 @@ def _conditions(shape: tuple[str, ...]) -> list[Any]:
         "first": cheques.c.maturity >= bindparam("first"),
         "last": cheques.c.maturity <= bindparam("last"),
         "as_of": state.is_not(None),
-        "words": or_(
-            contains(cheques.c.search_text, words), contains(name.scalar_subquery(), words)
-        ),
+        "words": or_(*(contains(text, words) for text in texts)),
     }
     chosen = [conditions[name] for name in shape if name != ANY_STATE]
     if not {"state", HELD_STATES, ANY_STATE} & set(shape):
