@@ -9,6 +9,7 @@ from tahsil.core.i18n import speaking
 from tahsil.files.reading import Hints, Reading
 from tahsil.files.sources import Source
 from tahsil.files.statements.reader import read_statements
+from tahsil.imports.inspection import detect
 from tests.support import sheets
 from tests.support.bank import IBAN, mt940
 
@@ -212,6 +213,6 @@ def test_camt_with_a_bad_amount_or_a_file_of_another_type_is_refused():
 def test_a_foreign_banks_code_page_does_not_stop_its_statement():
     data = mt940(("2026-12-15", 77_712, "Müller für Ware")).decode().encode("cp852")
     source = Source("bank.sta", data)
-    assert ":61:" in source.text  # every importer reads this, to see whose the file is
+    assert detect([source], Hints()).name == "bank"  # every importer looks at it
     [statement] = read_statements(source, Reading(Hints()))
     assert [entry.amount for entry in statement.entries] == [77_712]

@@ -10,6 +10,7 @@ import xlsxwriter
 from tahsil.core.errors import Refusal, TooLarge
 from tahsil.core.i18n import speaking
 from tahsil.files import sources
+from tahsil.files.customer_list import read_customer_list
 from tahsil.files.finding import find_tables
 from tahsil.files.layouts import Column, Layout
 from tahsil.files.markup import parse_xml
@@ -129,17 +130,59 @@ def test_a_bad_cell_in_the_rest_of_a_list_is_named_by_its_own_sheet_and_row():
         read(xlsx(ROWS, Devam=[MORE[0], ["Ege", "32.13.2026", 3]]))
 
 
+WIDE = [["Ünvan", "Tarih", "Tutar", "Not"], ["Işık", date(2026, 9, 5), 7.5, "vadeli"]]
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        (WIDE, MORE),
+        ([WIDE[0], ROWS[3]], [WIDE[1]]),
+        (ROWS, [["Toros", "06.09.2026", "2,50"]]),
+        (ROWS, [ROWS[0], ["Sayfa 2"], *MORE]),
+        ([HEADER], MORE),
+    ],
+    ids=["an empty cell", "one more cell", "typed as text", "under the titles", "every row"],
+)
+def test_the_rest_of_a_list_need_not_start_just_like_it(first, rest):
+    assert read(xlsx(first, Boş=[], Devam=rest)) == read(xlsx(first + rest))
+
+
+@pytest.mark.parametrize("columns", [{}, {"name": "A", "amount": "B"}])
+@pytest.mark.parametrize(
+    ("first", "others"),
+    [
+        (ROWS, {"Ek": [ROWS[3], *MORE]}),
+        (ROWS, {"Ek": [["Ödenenler"], *MORE]}),
+        (ROWS, {"Ek": [["Toros", 2.5, date(2026, 9, 6)]]}),
+        (ROWS, {"Ek": [["", *row] for row in MORE]}),
+        ([*ROWS, ["Toplam", "", 1234.56]], {"Ek": MORE}),
+        (ROWS, {"Notlar": [["Not"]], "Ek": MORE}),
+        ([["Ünvan", "Tutar"], ["Işık", 7.5]], {"Ek": [["Toros", 2.5]]}),
+    ],
+    ids=["overlap", "title", "other columns", "shifted", "after a total", "apart", "narrow"],
+)
+def test_rows_that_may_be_the_rest_of_a_list_stop_the_import(first, others, columns):
+    reading = Reading(Hints(columns))
+    find_tables(Source("f", xlsx(first, **others)), LAYOUT, reading)
+    assert [(e.place.sheet, "copy the header" in e.message) for e in reading.errors] == [
+        ("Ek", True)
+    ]
+    assert read(xlsx(first, **others), sheet="Sayfa1") == read(xlsx(first))
+
+
+def test_a_cell_that_reads_like_a_heading_does_not_make_its_row_a_header():
+    rest = [["Toros", date(2026, 9, 6), 2.5, "Müşteri", "Tutar"]]
+    first = [[*WIDE[0], "Tür"], [*WIDE[1], "Bakiye"]]
+    assert read(xlsx(first, Devam=rest)) == read(xlsx(first + rest))
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
-    [
-        (ROWS, [ROWS[3], *MORE]),
-        (ROWS, [["Ödenenler"], *MORE]),
-        (ROWS, [["Toros", 2.5, date(2026, 9, 6)]]),
-        ([*ROWS, ["Toplam", "", 1234.56]], MORE),
-    ],
-    ids=["a copy", "under a title", "in other columns", "after the total"],
+    [(ROWS, [ROWS[3]]), (ROWS, [["Depo", "Sayım", "Adet"], *MORE]), (ROWS, [["Toplam", "", 9]])],
+    ids=["a copy", "under another header", "a total"],
 )
-def test_another_sheet_with_no_header_is_only_pointed_out(first, second):
+def test_a_sheet_that_adds_nothing_to_the_list_is_only_pointed_out(first, second):
     reading = Reading()
     source = Source("f", xlsx(first, Ek=second, Notlar=[["Not"]]))
     [table] = find_tables(source, LAYOUT, reading)
@@ -156,12 +199,48 @@ def test_another_sheet_with_no_header_is_only_pointed_out(first, second):
         (delimited(ROWS, encoding="utf-16-le"), "CSV UTF-8"),
         (delimited(ROWS, encoding="cp857"), "CSV UTF-8"),
         (delimited([HEADER, ["Selçuk", "", 1]], encoding="mac_turkish"), "CSV UTF-8"),
+        (delimited([HEADER, ["Ege", "", 1]], encoding="mac_turkish"), "“†NVAN” has a sign"),
     ],
-    ids=["CSV opened as one column", "UTF-16 with no mark", "CSV (MS-DOS)", "CSV (Macintosh)"],
+    ids=["CSV opened as one column", "UTF-16 with no mark", "MS-DOS", "Macintosh", "its header"],
 )
 def test_a_table_that_was_saved_wrongly_is_told_how(data, cause):
     with pytest.raises(Refusal, match=cause):
         read(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf_8", "utf_8_sig", "utf_16", "cp1254"])
+@pytest.mark.parametrize(
+    "text", ["Kod,Unvan,Bakiye\r\n120.01.468,Hüseyin Öztürk,€68147.78\r\n", "€;Ş", "Weiß", "Öz"]
+)
+def test_a_short_text_keeps_its_letters(text, encoding):
+    assert Source("f", text.encode(encoding)).text == text
+
+
+def customers_in(name, encoding):
+    reading = Reading()
+    source = Source("f", delimited([["Kod", "Unvan"], ["C1", name]], encoding=encoding))
+    records = read_customer_list(source, reading)
+    reading.require_clean()
+    return [record.party.name for record in records]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp857") for name in ("Selçuk", "KOÇAK", "Özge", "İpek", "Doğan", "Ateş")),
+        *((name, "mac_turkish") for name in ("Ünal", "Gül", "KOÇ", "Özge", "Doğan")),
+    ],
+)
+def test_a_name_with_a_sign_for_a_letter_is_refused(name, encoding):
+    with pytest.raises(BadFile, match=r"row 2, column “Unvan”.*MS-DOS"):
+        customers_in(name, encoding)
+
+
+@pytest.mark.parametrize(
+    "name", ["Soft™Line", "€URO Döviz", "Miloš Weiß", "“Mavi”Butik", "NÚÑEZ", "MAHMÛD", "Ege Tek…"]
+)
+def test_an_unusual_name_is_not(name):
+    assert customers_in(name, "cp1254") == [name]
 
 
 def test_xml_saved_in_another_encoding_is_told_so():

@@ -135,6 +135,7 @@ def _cheque(row: Row, usual_kind: Kind) -> ListedCheque | None:
     currency = row.currency("currency", "amount") or LIRA
     names_customers = any(key in row.table.columns for key in columns.PARTY_KEYS)
     party = columns.party_of(row) if names_customers else Party(name=row.text("drawer"))
+    columns.require_letters(row, "drawer", row.text("drawer"))
     if not any(party):
         row.error("name" if names_customers else "drawer", _("The row names no customer."))
     if row.failed or amount is None or maturity is None:

@@ -57,6 +57,10 @@ _BY_DECIMAL_MARK = {
     ".": re.compile(r"(?:[1-9][0-9]{0,2}(?:[, '][0-9]{3})+|[0-9]*)(?:\.[0-9]+)?"),
 }
 _TO_PLAIN = {",": str.maketrans(",", ".", ". '"), ".": str.maketrans("", "", ", '")}
+# As in "Sel‡uk", "†nal" and "GŸl". "Soft™", "€uro", "Miloš" and "Weiß" are sound.
+_SIGN_FOR_LETTER = re.compile(
+    r"[†‡˜¦‚§][^\W\d]|[^\W\d][‡˜‚]|(?<![a-z])(?!€(?i:uro))[€™…][^\W\d]|[a-z][ŸÛ]|[ŸÛ][a-z]"
+)
 _DASHES = str.maketrans("−–—’", "---'")
 _TIME = (
     r"\.?(?:[ T,/-]+[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9.]+)?(?: ?(?i:[ap]m|ö[ös]))?)?(?: ?\+03:?00)?"
@@ -240,3 +244,14 @@ def _readings(written: re.Match[str]) -> dict[str, Decimal]:
         for mark, pattern in _BY_DECIMAL_MARK.items()
         if pattern.fullmatch(digits) and not (exponent and digits.strip("0123456789" + mark))
     }
+
+
+def fault_in_letters(name: str) -> str | None:
+    """What to say of a name or a heading that nobody would type."""
+    if not _SIGN_FOR_LETTER.search(name):
+        return None
+    return _(
+        "“{text}” has a sign where a letter belongs, as after saving as CSV (MS-DOS) or "
+        "CSV (Macintosh). Save the original as xlsx or as CSV UTF-8, or correct the cell.",
+        text=name[:60],
+    )

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from tahsil.core.i18n import N_, _
+from tahsil.core.spelling import fault_in_letters
 from tahsil.core.tax_ids import clean_tax_id
 from tahsil.core.text import fold
 from tahsil.files.layouts import Column
@@ -149,7 +150,9 @@ def party_of(row: Row) -> Party:
         # Ditto marks say the same as an empty cell.
         code, name = (text if fold(text) else "" for text in map(row.text, ("code", "name")))
         tax_id = clean_tax_id(row.text("tax_id") or row.text("national_id"))
-        party = row.table.parties[cells] = Party(code, name, tax_id)
+        party = Party(code, name, tax_id)
+        if require_letters(row, "name", name):
+            row.table.parties[cells] = party
     if len(party.name) <= NAME_LENGTH_MAX and len(party.code) <= CODE_LENGTH_MAX:
         return party
     if row.is_note:
@@ -167,6 +170,12 @@ def phones_of(row: Row) -> str:
 def require_short(row: Row, key: str, text: str, limit: int) -> None:
     if len(text) > limit:
         row.error(key, _("The cell holds more than {limit} characters.", limit=limit))
+
+
+def require_letters(row: Row, key: str, name: str) -> bool:
+    if fault := fault_in_letters(name):
+        row.error(key, fault)
+    return not fault
 
 
 def report_no_customer(row: Row) -> None:

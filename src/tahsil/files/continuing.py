@@ -1,15 +1,26 @@
-"""A list that goes on in the next worksheet, without its header."""
+"""A list that goes on in another worksheet, without its header."""
 
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice, takewhile
+from statistics import median_high
 
-from tahsil.files.layouts import HEADER_ROW_MAX
+from tahsil.files.filler import Filler
+from tahsil.files.layouts import HEADER_ROW_MAX, Header, find_header, signature
+from tahsil.files.reading import Hints
 from tahsil.files.rows import Row, Table
 from tahsil.files.sheets import Cell, Sheet, cell_text
 
 _CELLS_MIN, _ROWS_COMPARED = 3, 200
 _EMPTY, _WORDS, _FIGURES, _DAY = range(4)
+_WRITTEN_DAY = re.compile(r"(?:\d\d?[./-]\d\d?[./-]20\d\d|20\d\d-\d\d-\d\d)\b")
+
+# What each filled column of a row holds.
+Pattern = dict[int, int]
 
 
 class Joiner:
@@ -20,9 +31,28 @@ class Joiner:
         self._seen: set[tuple[str, ...]] = set()
         self._seen_through = self._start
 
+    @cached_property
+    def _build(self) -> "_Build":
+        rows, start = self._table.sheet.rows, self._start
+        end = max(start, len(rows) - _ROWS_COMPARED)
+        own = chain(rows[start : start + _ROWS_COMPARED], rows[end:])
+        return _Build(list(filter(None, map(_pattern, own))), self._table.header)
+
+    def is_data(self, sheet: Sheet, header: Header) -> bool:
+        """Columns mapped by letter, or a cell that says "Müşteri", make data pass for a header."""
+        table, row = self._table, sheet.rows[header.index]
+        if signature(row) == signature(table.sheet.rows[table.header.index]):
+            return False
+        if len(pattern := _pattern(row)) > 1 and not self._build.resembles(pattern):
+            return False
+        if not _is_words(pattern):
+            return True
+        unaided = find_header(sheet, table.layout, Hints())
+        return not unaided or bool(table.layout.missing(unaided.columns))
+
     def join(self, sheet: Sheet) -> bool:
         """False, and nothing is changed, unless `sheet` is plainly the rest of the table."""
-        top = [row for row in sheet.rows[:HEADER_ROW_MAX] if _pattern(row)]
+        top = list(islice(self._filled(sheet), HEADER_ROW_MAX))
         if not (top and self._fits(top)) or self._is_finished() or self._has(top[0]):
             return False
         table = self._table
@@ -32,18 +62,29 @@ class Joiner:
         table.sheet.rows += sheet.rows
         return True
 
+    def may_lack_rows_of(self, sheet: Sheet) -> bool:
+        """Under no header of their own, it has rows much like the table's that the table lacks."""
+        build = self._build
+        rows = takewhile(lambda row: not build.is_header(_pattern(row)), self._filled(sheet))
+        alike = (row for row in rows if build.resembles(_pattern(row)))
+        return any(not (self._has(row) or self._is_total(row)) for row in alike)
+
+    def _filled(self, sheet: Sheet) -> Iterator[list[Cell]]:
+        filler = Filler(self._table.sheet, self._table.header)
+        return (row for row in sheet.rows if not filler.has(0, row))
+
     def _fits(self, top: list[list[Cell]]) -> bool:
-        """The first row is built like one of the table's, and no header follows it."""
-        rows, start, first = self._table.sheet.rows, self._start, _pattern(top[0])
-        wide = [each for each in map(_pattern, top) if len(each) >= _CELLS_MIN]
-        if first not in wide or any(set(each.values()) == {_WORDS} for each in wide):
+        """The first row is built like the table's and can be no header, and none follows it."""
+        first = _pattern(top[0])
+        if len(first) < _CELLS_MIN or _is_words(first) or not self._build.fits(first):
             return False
-        end = max(start, len(rows) - _ROWS_COMPARED)
-        return first in map(_pattern, chain(rows[start : start + _ROWS_COMPARED], rows[end:]))
+        return not any(self._build.is_header(_pattern(row)) for row in top)
 
     def _is_finished(self) -> bool:
-        last = next(filter(_pattern, reversed(self._table.sheet.rows)))
-        return Row(self._table, 0, last).is_total
+        return self._is_total(next(filter(_pattern, reversed(self._table.sheet.rows))))
+
+    def _is_total(self, row: list[Cell]) -> bool:
+        return Row(self._table, 0, row).is_total
 
     def _has(self, row: list[Cell]) -> bool:
         """A copy of the list would bring every debt in twice."""
@@ -53,18 +94,56 @@ class Joiner:
         return _texts(row) in self._seen
 
 
+class _Build:
+    """What a table's rows are made of."""
+
+    def __init__(self, patterns: list[Pattern], header: Header) -> None:
+        named = [at for at, text in enumerate(header.texts) if text]
+        self._width_min = min(_CELLS_MIN, median_high([*map(len, patterns)] or [len(named)]))
+        wide = [pattern for pattern in patterns if len(pattern) >= self._width_min]
+        self._mixes = [Counter(mix) for mix in {tuple(sorted(each.values())) for each in wide}]
+        self._has_words_alone = any(map(_is_words, wide))
+        self._always = set(named).intersection(*wide) if wide else set()
+        self._kinds: dict[int, set[int]] = defaultdict(set)
+        for at, kind in chain.from_iterable(pattern.items() for pattern in wide):
+            self._kinds[at].add(kind)
+        for at in named:
+            self._kinds.setdefault(at, {_WORDS, _FIGURES, _DAY})
+
+    def fits(self, pattern: Pattern) -> bool:
+        """Each cell is what its column holds. At most one that is always filled is empty."""
+        if len(pattern) < self._width_min or len(self._always - pattern.keys()) > 1:
+            return False
+        return all(kind in self._kinds.get(at, ()) for at, kind in pattern.items())
+
+    def resembles(self, pattern: Pattern) -> bool:
+        """It fits or, in whichever columns, differs from one of the rows by a cell at most."""
+        if _is_words(pattern):
+            return self._has_words_alone and self.fits(pattern)
+        own = Counter(pattern.values())
+        is_near = any(max((own - mix).total(), (mix - own).total()) <= 1 for mix in self._mixes)
+        return self.fits(pattern) or (is_near and len(pattern) >= self._width_min)
+
+    def is_header(self, pattern: Pattern) -> bool:
+        is_wide = len(pattern) >= max(self._width_min, 2)
+        return is_wide and _is_words(pattern) and not self.resembles(pattern)
+
+
 def _texts(row: list[Cell]) -> tuple[str, ...]:
     return tuple(filter(None, map(cell_text, row)))
 
 
-def _pattern(row: list[Cell]) -> dict[int, int]:
-    """What each filled column holds."""
+def _is_words(pattern: Pattern) -> bool:
+    return set(pattern.values()) == {_WORDS}
+
+
+def _pattern(row: list[Cell]) -> Pattern:
     return {at: kind for at, kind in enumerate(map(_kind, row)) if kind != _EMPTY}
 
 
 def _kind(cell: Cell) -> int:
-    if isinstance(cell, date):
-        return _DAY
     if not (text := cell_text(cell)):
         return _EMPTY
+    if isinstance(cell, date) or _WRITTEN_DAY.match(text):
+        return _DAY
     return _FIGURES if 2 * sum(map(str.isdigit, text)) >= len(text) else _WORDS

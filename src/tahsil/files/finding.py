@@ -6,6 +6,7 @@ from itertools import islice
 
 from tahsil.core.i18n import _
 from tahsil.core.money import format_number
+from tahsil.core.spelling import fault_in_letters
 from tahsil.core.text import compact
 from tahsil.files.continuing import Joiner
 from tahsil.files.layouts import HEADER_ROW_MAX, Layout, find_header, signature
@@ -48,15 +49,7 @@ def find_tables(source: Source, layout: Layout, reading: Reading) -> list[Table]
         if table not in kept and not layout.missing(table.columns):
             message = _("This sheet has other columns and was not read. Choose it (--sheet).")
             reading.warn(table.place, message)
-    headed = [table.sheet.name for table in tables if not layout.missing(table.columns)]
-    joined = {name for table in kept for name, _rows_above in table.sheet.joined}
-    for sheet in sheets:
-        if sheet.name in joined:
-            message = _("This sheet has no header, and was read as the rest of the one before it.")
-            reading.warn(Place(source.name, sheet.name), message)
-        elif sheet.name not in headed and _may_continue(best, sheet):
-            message = _("This sheet has no header that Tahsil knows and was not read.")
-            reading.warn(Place(source.name, sheet.name), message)
+    _report_headless(sheets, tables, kept, best)
     return kept
 
 
@@ -65,15 +58,43 @@ def _tables(
 ) -> list[Table]:
     tables: list[Table] = []
     joiner: Joiner | None = None
-    for sheet in sheets:
-        if joiner and joiner.join(sheet):
-            continue
-        joiner = None
-        if header := find_header(sheet, layout, reading.hints):
+    follows = False  # no other sheet stands between this one and the joiner's table
+    for sheet in filter(lambda sheet: sheet.rows, sheets):
+        header = find_header(sheet, layout, reading.hints)
+        is_complete = header and not layout.missing(header.columns)
+        if joiner and header and is_complete and joiner.is_data(sheet, header):
+            header, is_complete = None, False
+        follows = bool(follows and not is_complete and joiner and joiner.join(sheet))
+        if header and not follows:
             place = Place(file, sheet.name if named else "")
             tables.append(Table(place, sheet, header, layout, reading))
-            joiner = None if layout.missing(header.columns) else Joiner(tables[-1])
+            if is_complete:
+                joiner, follows = Joiner(tables[-1]), True
     return tables
+
+
+def _report_headless(
+    sheets: list[Sheet], tables: list[Table], kept: list[Table], best: Table
+) -> None:
+    """Rows that may belong to the list are never left out with a mere warning."""
+    reading, joiner = best.reading, Joiner(best)
+    headed = {table.sheet.name for table in tables if not best.layout.missing(table.columns)}
+    joined = {name: table in kept for table in tables for name, _rows_above in table.sheet.joined}
+    for sheet in (sheet for sheet in sheets if sheet.name not in headed):
+        place = Place(best.place.file, sheet.name)
+        if joined.get(sheet.name):
+            message = _("This sheet has no header, and was read as the rest of the one before it.")
+            reading.warn(place, message)
+        elif sheet.name not in joined and joiner.may_lack_rows_of(sheet):
+            message = _(
+                "This sheet has no header, but its rows look like those of “{sheet}”. "
+                "To read them, copy the header row above them. "
+                "To leave them out, hide this sheet or choose the other (--sheet).",
+                sheet=best.sheet.name,
+            )
+            reading.error(place, message)
+        elif _may_continue(best, sheet):
+            reading.warn(place, _("This sheet has no header that Tahsil knows and was not read."))
 
 
 def _may_continue(table: Table, sheet: Sheet) -> bool:
@@ -94,6 +115,9 @@ def _is_usable(table: Table) -> bool:
     header, layout, error = table.header, table.layout, table.reading.error
     place = table.place._replace(row=header.index + 1)
     headers = ", ".join(text for text in header.texts if text)[:400]
+    if fault := next(filter(None, map(fault_in_letters, header.texts)), None):
+        error(place, fault)
+        return False
     for name in header.unknown:
         error(place, _("No column is named “{name}”, only: {names}.", name=name, names=headers))
     missing = [] if header.unknown else layout.missing(table.columns)

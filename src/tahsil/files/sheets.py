@@ -28,7 +28,6 @@ Cell = str | int | float | bool | date | datetime | time | timedelta | calamine.
 ROWS_MAX = 500_000
 CELLS_MAX = 10_000_000
 WORKBOOK_BYTES_MAX = 500 * MEGABYTE
-SHEET_FORMATS = ("xlsx", "xls", "html", "text")
 
 _COLUMNS_MAX = 16_384
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
@@ -59,7 +58,9 @@ _sheets: WeakKeyDictionary[Source, list[Sheet]] = WeakKeyDictionary()
 def is_sheet(source: Source) -> bool:
     if source.format == "xml":
         return source.mentions(_EXCEL_2003.strip("{}"), within=4096)
-    return source.format in SHEET_FORMATS
+    if source.format in ("html", "text"):
+        return bool(source.text)
+    return source.format in ("xlsx", "xls")
 
 
 def read_sheets(source: Source) -> list[Sheet]:

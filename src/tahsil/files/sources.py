@@ -1,5 +1,6 @@
 """The files that a person hands over: what each is by its first bytes, and what a zip holds."""
 
+import codecs
 import io
 import lzma
 import re
@@ -26,7 +27,7 @@ FILES_MAX = 100_000
 # GİB's portal hands out a zip of zips.
 ARCHIVE_DEPTH_MAX = 3
 
-Format = Literal["xlsx", "xls", "zip", "xml", "html", "text", "other"]
+Format = Literal["xlsx", "xls", "zip", "xml", "html", "text", "binary", "other"]
 
 _FIRST_TAG = re.compile(r"<([a-z][\w:.-]*)")
 _HTML_TAGS = ("html", "head", "meta", "style", "link", "body", "form", "div", "table", "br", "p")
@@ -40,6 +41,7 @@ _OTHER_SIGNATURES = (
     b"\x1f\x8b",
     b"MIME-",
 )
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Each method of compression fails in its own way; bzip2's is an OSError.
 _ZIP_FAULTS = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError),
@@ -72,27 +74,21 @@ class Source:
         if head.startswith("<"):
             tag = _FIRST_TAG.search(head.lower())
             return "html" if tag and tag[1] in _HTML_TAGS else "xml"
-        return "text"
+        # Zero bytes belong only in UTF-16, which has a mark and comes in pairs.
+        is_wide = self.data.startswith(_UTF16_MARKS) and len(self.data) % 2 == 0
+        return "binary" if b"\0" in self.data[:16] and not is_wide else "text"
 
     @cached_property
     def text(self) -> str:
-        # ISO-8859-9 text is cp1254 text too. Naming it would let any bytes through, garbled.
-        # Only an MT940 needs that: a foreign bank's notes are in its own code page.
-        encodings = ["utf_8", "utf_16", "cp1254"]
-        if self.mentions(":25:", 20_000) and self.mentions(":60", 20_000):
-            encodings.append("iso8859_9")
-        match = charset_normalizer.from_bytes(
-            self.data, cp_isolation=encodings, threshold=10
-        ).best()
-        if match is not None and str(match).count("\0") * 4 <= len(str(match)):
-            return str(match)
-        if self.packed:
-            return ""  # a stray, which is then listed with the others
-        message = _(
-            "{file} is damaged or cut short, or is not text. Save it as xlsx or as CSV UTF-8.",
-            file=self.name,
+        """Empty if it is in none of these. ISO-8859-9 text is cp1254 text too."""
+        return self.decoded("utf_8", "utf_16", "cp1254")
+
+    def decoded(self, *encodings: str) -> str:
+        # With no sample to judge, sound UTF-8 always wins. Judged, a short list may lose to cp1254.
+        matches = charset_normalizer.from_bytes(
+            self.data, steps=1, chunk_size=0, cp_isolation=[*encodings], preemptive_behaviour=False
         )
-        raise Refusal(message)
+        return str(matches.best() or "")
 
     def mentions(self, mark: str, within: int | None = None) -> bool:
         """Whether a format's telltale word is in the file, or in its first bytes."""
@@ -117,6 +113,13 @@ class Source:
         return Refusal(_("{file} has a password. Save a copy without it.", file=self.name))
 
     def wrong_type(self) -> Refusal:
+        if self.format in ("text", "html", "binary"):
+            message = _(
+                "{file} is damaged or cut short, or is in an encoding that cannot be read, "
+                "such as CSV (MS-DOS) or CSV (Macintosh). Save it as xlsx or as CSV UTF-8.",
+                file=self.name,
+            )
+            return Refusal(message)
         message = _(
             "{file} is not a type of file that can be imported here. "
             "Tahsil reads Excel (xlsx, xls), CSV, e-Fatura XML and bank statements.",

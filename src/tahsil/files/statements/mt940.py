@@ -49,11 +49,16 @@ class _Field:
 
 def is_mt940(source: Source) -> bool:
     may_be = source.format == "text" and any(source.mentions(t, 20_000) for t in (":20:", ":25:"))
-    return may_be and _OPENS.search(source.text, 0, 20_000) is not None
+    return may_be and _OPENS.search(_text(source), 0, 20_000) is not None
+
+
+def _text(source: Source) -> str:
+    """A foreign bank's notes are in its own code page. ISO-8859-9 takes any byte."""
+    return source.decoded("utf_8", "utf_16", "cp1254", "iso8859_9")
 
 
 def read_mt940(source: Source, reading: Reading) -> list[Statement]:
-    text = re.sub(r"\r\n?", "\n", source.text)
+    text = re.sub(r"\r\n?", "\n", _text(source))
     statements: list[Statement] = []
     account, in_lines = "", False
     for field in _fields(text):
