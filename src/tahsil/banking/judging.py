@@ -29,8 +29,11 @@ from tahsil.rates import service as rates
 _DESPITE_A_RECORD = 40
 
 
-def judge(tx: Tx, lines: Sequence[Row]) -> list[Judgement]:
-    """For stored lines or new ones, oldest first. Nothing is written."""
+def judge(tx: Tx, lines: Sequence[Row], later: Sequence[Row] = ()) -> list[Judgement]:
+    """For stored lines or new ones, oldest first. Nothing is written.
+
+    `later` lines compete with them for invoices, and get no judgement of their own.
+    """
     opening_day = history.opening_day(tx)
     judgements: dict[int, Judgement] = {}
     for line in lines:
@@ -40,7 +43,7 @@ def judge(tx: Tx, lines: Sequence[Row]) -> list[Judgement]:
             judgements[line.id] = Judgement(OTHER, kind=Kind.BEFORE_OPENING)
     if incoming := [line for line in lines if line.id not in judgements]:
         known = directory.current(tx)
-        payers = [read_payer(evidence.as_line(line), known) for line in incoming]
+        payers = [read_payer(evidence.as_line(line), known) for line in (*incoming, *later)]
         debts = evidence.debts_for(tx, payers)
 
         @cache
@@ -48,7 +51,7 @@ def judge(tx: Tx, lines: Sequence[Row]) -> list[Judgement]:
             found = settling.disputed_amounts(tx, customer_id)
             return {id: amount for each in found for id, amount in each.items()}
 
-        judged = list(zip(incoming, payers, match_all(payers, debts, disputed), strict=True))
+        judged = list(zip(incoming, payers, match_all(payers, debts, disputed), strict=False))
         books = _Books(tx, judged)
         for line, payer, verdict in judged:
             judgements[line.id] = books.judgement(line, payer, verdict)

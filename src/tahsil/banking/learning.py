@@ -6,7 +6,7 @@ from tahsil.banking import directory, evidence
 from tahsil.banking.matching.clues import Directory, read_payer
 from tahsil.banking.matching.kinds import is_from_the_bank
 from tahsil.banking.matching.senders import sender_of
-from tahsil.banking.refreshing import AMONG_UNDECIDED, flagging, lock_queue
+from tahsil.banking.refreshing import IS_FRESH, flagging, lock_queue
 from tahsil.banking.tables import bank_lines, bank_payers
 from tahsil.companies import audit
 from tahsil.core.i18n import N_
@@ -18,7 +18,7 @@ from tahsil.db.transaction import Tx
 
 _payer = bank_payers.c
 _FLAG_SENDER = flagging(
-    AMONG_UNDECIDED,
+    IS_FRESH,
     or_(
         contains(bank_lines.c.search_text, bindparam("words", type_=_payer.value.type)),
         bank_lines.c.payer_iban == bindparam("iban"),

@@ -4,8 +4,9 @@ No posting pays for this. A mark remembers how far the journal had come; `notice
 lines that later entries may concern, and `refresh` matches flagged lines again, a few at a time.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from sqlalchemy import and_, bindparam, func, literal_column, select, update
@@ -51,10 +52,15 @@ _is_doubtful = _line.confidence < SURE_PERCENT
 # Set aside by Tahsil, and worth another look once more is known.
 _was_aside = and_(_line.action.is_(None), _line.decided_by.is_(None))
 _may_yet_match = _line.kind.in_([Kind.CHEQUE.value, *(kind.value for kind in payouts.KINDS)])
-# These choose by ids, which the index of statuses gives without reading the decided lines.
+# Undecided, with suggestions that stand. Spelled as in its index, which parameters would hide.
+IS_FRESH = and_(
+    _line.status.in_([literal_column(f"'{status}'") for status in UNDECIDED]),
+    _line.is_stale == literal_column("false"),
+    _line.confidence >= 0,  # or SQLite prefers the index of statuses
+)
+# This chooses by ids, which the index of statuses gives without reading the decided lines.
 _indexed = bank_lines.alias("indexed")
 _ids = select(_indexed.c.id).where(mine(_indexed))
-AMONG_UNDECIDED = _line.id.in_(_ids.where(_indexed.c.status.in_(list(UNDECIDED))))
 _among_aside = _line.id.in_(
     _ids.where(
         _indexed.c.status == OTHER,
@@ -69,13 +75,14 @@ def flagging(*conditions: Any) -> Query:
     return Query(fresh.values(is_stale=True))
 
 
-_FLAG_UNDECIDED = flagging(AMONG_UNDECIDED)
+_FLAG_UNDECIDED = flagging(IS_FRESH)
 _FLAG_ASIDE = flagging(_among_aside, _was_aside)
-_FLAG_DOUBTFUL = flagging(AMONG_UNDECIDED, _is_doubtful)
+_FLAG_DOUBTFUL = flagging(IS_FRESH, _is_doubtful)
 _FLAG_UNMATCHED = flagging(_among_aside, _was_aside, _may_yet_match)
 _FLAG_DOUBTFUL_OF = flagging(among(_line.customer_id, "ids"), _is_undecided, _is_doubtful)
-_FLAG_CHEQUES = flagging(AMONG_UNDECIDED, _line.action == Action.COLLECT.value)
+_FLAG_CHEQUES = flagging(IS_FRESH, _line.action == Action.COLLECT.value)
 _FLAG_CUSTOMERS = flagging(among(_line.customer_id, "ids"), _is_undecided)
+_FLAG_LINES = flagging(among(_line.id, "ids"))
 _MARK_FRESH = Query(
     update(bank_lines).where(mine(bank_lines), among(_line.id, "ids")).values(is_stale=False)
 )
@@ -202,25 +209,45 @@ def catch_up(tx: Tx, most: int = LINES_AT_ONCE) -> bool:
 def catch_up_on(tx: Tx, shown: Shown) -> None:
     """Refresh the lines that are about to be shown. The worker sees to a long queue's rest."""
     notice_changes(tx)
-    refresh(tx, _stale_for(tx, shown))
+    # A line that applies by itself makes room for another.
+    while stale := _stale_for(tx, shown):
+        is_long = len(tx.all(_STALE, most=FEW_LINES + 1)) > FEW_LINES
+        refresh(tx, stale, max(map(_place, shown(tx))) if is_long else None)
 
 
-def refresh(tx: Tx, stale: Sequence[Row]) -> None:
-    """Together with their customers' other lines, which compete for the same invoices."""
+def refresh(tx: Tx, stale: Sequence[Row], through: tuple[date, int] | None = None) -> None:
+    """Together with their customers' other lines, which compete for the same invoices.
+
+    Those that come after the place `through` are left for later, which spares reading their days.
+    """
     if not stale:
         return
     siblings = tx.all(_WITH_SIBLINGS, ids={row.customer_id for row in stale if row.customer_id})
-    together = {row.id: row for row in (*stale, *siblings)}
-    rows = sorted(together.values(), key=lambda row: (row.booked_on, row.id))
+    rows = sorted({row.id: row for row in (*stale, *siblings)}.values(), key=_place)
+    end = bisect_right(rows, through, key=_place) if through else len(rows)
+    rows, later = rows[:end], rows[end:]
     actor, tx.actor = tx.actor, SYSTEM  # whoever looked at the queue did not decide these
     try:
-        judgements = judge(tx, rows)
-        mark_fresh(tx, [row.id for row in rows if row.is_stale])
-        for row, judgement in zip(rows, judgements, strict=True):
-            if _changes(row, columns := outcome_of(tx, row, judgement)):
-                tx.update(bank_lines, row.id, **columns)
+        has_changed = _store(tx, rows, judge(tx, rows, later))
     finally:
         tx.actor = actor
+    if has_changed and later:
+        tx.run(_FLAG_LINES, ids=[row.id for row in later])
+
+
+def _place(line: Row) -> tuple[date, int]:
+    return line.booked_on, line.id
+
+
+def _store(tx: Tx, rows: Sequence[Row], judgements: Sequence[Judgement]) -> bool:
+    """True if any line's outcome is another than before."""
+    mark_fresh(tx, [row.id for row in rows if row.is_stale])
+    has_changed = False
+    for row, judgement in zip(rows, judgements, strict=True):
+        if _changes(row, columns := outcome_of(tx, row, judgement)):
+            tx.update(bank_lines, row.id, **columns)
+            has_changed = True
+    return has_changed
 
 
 def mark_fresh(tx: Tx, line_ids: Collection[int]) -> None:

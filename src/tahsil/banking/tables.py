@@ -14,6 +14,7 @@ bank_statements = tenant_table(
     index("bank_statements_last", "last_on"),
 )
 
+_FRESH = "status IN ('review', 'parked') AND is_stale = false"
 bank_lines = tenant_table(
     "bank_lines",
     integer("account_id"),
@@ -50,6 +51,7 @@ bank_lines = tenant_table(
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
     index("bank_lines_rival", "rival_id", where="rival_id IS NOT NULL"),
     index("bank_lines_stale", "is_stale", "booked_on", where="is_stale"),
+    index("bank_lines_fresh", "confidence", "action", where=_FRESH),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
 )
 

@@ -11,6 +11,12 @@ async def catch_up(call: Call, shown: refreshing.Shown) -> None:
         await call.write(partial(refreshing.catch_up_on, shown=shown))
 
 
+async def catch_up_wholly(call: Call) -> None:
+    more = await call.read(refreshing.is_behind)
+    while more:
+        more = await call.write(refreshing.catch_up)
+
+
 async def accept_sure(call: Call, through: int) -> list[int]:
     accepted: list[int] = []
     after: int | None = 0

@@ -64,7 +64,10 @@ def cards_of(tx: Tx, lines: list[Row]) -> dict[str, Any]:
 @page("/bank", Permission.READ_COMPANY)
 async def lines(visit: Visit) -> View:
     filters = visit.filters(Filters)
-    await bank_queue.catch_up(visit, partial(_undecided, filters))
+    if filters.status in UNDECIDED and "export" in visit.query:
+        await bank_queue.catch_up_wholly(visit)
+    else:
+        await bank_queue.catch_up(visit, partial(_undecided, filters))
     return await visit.read(partial(_lines, visit, filters))
 
 

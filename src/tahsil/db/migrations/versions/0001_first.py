@@ -399,6 +399,12 @@ tenant_table(
     instant("decided_at", null=True),
     refers("account_id", "bank_accounts"),
     index("bank_lines_customer", "customer_id", "booked_on", where="customer_id IS NOT NULL"),
+    index(
+        "bank_lines_fresh",
+        "confidence",
+        "action",
+        where="status IN ('review', 'parked') AND is_stale = false",
+    ),
     index("bank_lines_identity", "account_id", "booked_on", "amount", "ordinal", unique=True),
     index("bank_lines_import", "import_id", where="import_id IS NOT NULL"),
     index("bank_lines_rival", "rival_id", where="rival_id IS NOT NULL"),
