@@ -14,6 +14,7 @@ from tahsil.customers import service as customers
 from tahsil.db.ids import ID_MAX
 from tahsil.payments import service as payments
 from tahsil.rates import service as rates
+from tahsil.reminders import disputes
 from tests.support.books import day
 from tests.support.importing import import_file
 
@@ -227,3 +228,24 @@ def test_lira_for_a_dollar_invoice_waits_for_a_person_and_their_rate(books, bank
     books.do(decisions.accept, line.id, rate=Decimal(50))
 
     assert (books.open(invoice), books.accounts()["102"]) == (0, 5_500_000)
+
+
+def test_a_sum_on_account_passes_over_an_invoice_that_is_disputed_later(books, bank, moda):
+    older, younger = (books.invoice(moda, 1_234_567, on=on) for on in ("2026-10-01", "2026-11-01"))
+    line = bank.receive(500_000, "EGE MODA cari hesaba")
+    assert bank.invoices_for(line) == [older]
+    dispute = books.do(disputes.open_dispute, older, "Renk farkı")
+    assert bank.invoices_for(line) == [younger]
+    books.do(disputes.end, dispute, disputes.WITHDRAWN)
+    assert bank.invoices_for(line) == [older]
+
+
+@pytest.mark.parametrize("engine", ["postgresql"])
+def test_an_entry_that_commits_after_a_later_one_is_noticed(books, bank, moda, triko):
+    books.invoice(moda, 123_456)
+    line = bank.receive(123_456, "EGE MODA")
+    with books.write() as slow:
+        payments.record(slow, moda, payments.Money(123_456, line.booked_on, "transfer"))
+        books.invoice(triko, 700)
+        assert bank.best(line).action == "pay"
+    assert bank.best(line).action == "link"

@@ -84,7 +84,7 @@ class Intake:
         known = Accounts(tx, reading, account)
         self._import_id = import_id
         self._statements = [(statement, known.of(statement)) for statement in statements]
-        self._seen_entry_id, self._digest = refreshing.mark_of(tx)
+        self._seen_entry_id, self._digest = refreshing.last_entry_id(tx), refreshing.digest_of(tx)
         self._touched: set[int] = set()
         self._were_waiting = {row.customer_id for row in tx.all(_WAITING_CUSTOMERS)}
         gaps.point_out(tx, self._statements, reading)
@@ -196,7 +196,7 @@ class Intake:
         waiting = [line.id for line in self.fresh if line.status != APPLIED]
         shared = self._were_waiting & set(map(_customer_of, self.fresh)) - {None}
         self._notice_others(tx)
-        if self._digest == refreshing.mark_of(tx)[1] and not self._touched:
+        if self._digest == refreshing.digest_of(tx) and not self._touched:
             refreshing.mark_fresh(tx, waiting)
         refreshing.flag_customers(tx, shared)
 

@@ -32,12 +32,13 @@ from tahsil.core.days import FIRST_DAY
 from tahsil.core.errors import Refusal, Unavailable
 from tahsil.customers import edition
 from tahsil.db.functions import among, total
+from tahsil.db.ids import IDS_A_SECOND
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import SYSTEM, Tx
 from tahsil.imports import history
 from tahsil.imports.tables import imports
-from tahsil.ledger import journal, kinds
+from tahsil.ledger import journal, kinds, settling
 from tahsil.ledger.accounts import ITEM_ROLES
 from tahsil.ledger.tables import entries, lines
 from tahsil.rates.tables import exchange_rates
@@ -45,6 +46,8 @@ from tahsil.rates.tables import exchange_rates
 LINES_AT_ONCE = 200
 # Up to this many stale lines are all refreshed for someone who is waiting to see any of them.
 FEW_LINES = 20
+# How long after its id was made an entry may still commit.
+_COMMITS_WITHIN = 5 * IDS_A_SECOND
 Shown = Callable[[Tx], Sequence[Row]]
 _line = bank_lines.c
 _is_undecided = _line.status.in_(list(UNDECIDED))
@@ -87,6 +90,11 @@ _MARK_FRESH = Query(
     update(bank_lines).where(mine(bank_lines), among(_line.id, "ids")).values(is_stale=False)
 )
 _LAST_ENTRY = Query(select(func.max(entries.c.id)).where(mine(entries)))
+_ENTRY_COUNT = Query(
+    select(func.count()).where(
+        mine(entries), entries.c.id.between(bindparam("first"), bindparam("last"))
+    )
+)
 _OTHER_IMPORTS = Query(
     select(total(imports.c.steps)).where(mine(imports), imports.c.kind != "bank")
 )
@@ -140,18 +148,28 @@ def last_entry_id(tx: Tx) -> int:
     return tx.scalar(_LAST_ENTRY) or 0
 
 
-def mark_of(tx: Tx) -> tuple[int, int]:
-    """The journal's last entry, and a digest of all else that suggestions depend on."""
+def digest_of(tx: Tx) -> int:
+    """Of all but the journal that suggestions depend on."""
     others = tx.scalar(_OTHER_IMPORTS), tx.scalar(_RATES), history.opening_day(tx)
-    return last_entry_id(tx), journal.digest([edition.current(tx), others])
+    return journal.digest([edition.current(tx), settling.mark_of_disputes(tx), others])
+
+
+def _sealed(tx: Tx, entry_id: int, digest: int) -> int:
+    """Also changes if an entry with an earlier id commits afterwards, as PostgreSQL allows."""
+    recent = tx.scalar(_ENTRY_COUNT, first=entry_id - _COMMITS_WITHIN, last=entry_id)
+    return journal.digest([digest, recent])
 
 
 def is_behind(tx: Tx, shown: Shown | None = None) -> bool:
     """Whether `catch_up`, or `catch_up_on` these lines, has anything to do. It needs no write."""
     if not tx.first(_ANY_LINE):
         return False
-    stored = tx.find(bank_marks)
-    is_marked = stored is not None and (stored.entry_id, stored.digest) == mark_of(tx)
+    stored, entry_id = tx.find(bank_marks), last_entry_id(tx)
+    is_marked = (
+        stored is not None
+        and stored.entry_id == entry_id
+        and stored.digest == _sealed(tx, entry_id, digest_of(tx))
+    )
     return not is_marked or bool(_stale_for(tx, shown) if shown else tx.all(_STALE, most=1))
 
 
@@ -169,8 +187,9 @@ def touched_since(tx: Tx, entry_id: int) -> tuple[set[int], set[int]]:
 
 def notice_changes(tx: Tx) -> None:
     lock_queue(tx)
-    stored, (entry_id, digest) = tx.find(bank_marks), mark_of(tx)
-    if stored is None or stored.digest != digest:
+    stored, entry_id, digest = tx.find(bank_marks), last_entry_id(tx), digest_of(tx)
+    sealed = _sealed(tx, entry_id, digest)  # first, so that nothing commits unseen in between
+    if stored is None or stored.digest != _sealed(tx, stored.entry_id, digest):
         tx.run(_FLAG_UNDECIDED)
         tx.run(_FLAG_ASIDE, since=FIRST_DAY)
     elif stored.entry_id == entry_id:
@@ -181,7 +200,7 @@ def notice_changes(tx: Tx) -> None:
         tx.run(_FLAG_CHEQUES)  # a cheque can move on without touching its customer's items
         if otherwise:
             flag_doubtful(tx)
-    tx.put(bank_marks, entry_id=entry_id, digest=digest)
+    tx.put(bank_marks, entry_id=entry_id, digest=sealed)
 
 
 def flag_doubtful(tx: Tx, customer_id: int | None = None) -> None:

@@ -10,6 +10,7 @@ _tag = secrets.randbits(_TAG_BITS)
 _lock = threading.Lock()
 _last_tick = 0
 ID_MAX = 2**63 - 1
+IDS_A_SECOND = 1_000_000 << _TAG_BITS
 
 
 def new_id() -> int:

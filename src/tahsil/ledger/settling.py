@@ -24,6 +24,8 @@ Choice = Sequence[int] | Mapping[int, int] | None
 
 # A customer's disputed amounts by invoice id. Money that names no invoice passes them by.
 disputed_amounts: Hook[[Tx, int], Mapping[int, int]] = Hook()
+# Changes whenever anyone's do.
+mark_of_disputes: Hook[[Tx], object] = Hook()
 
 
 class Holding(NamedTuple):

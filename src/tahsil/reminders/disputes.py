@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from tahsil.core.errors import Conflict, NotFound, Refusal
 from tahsil.core.i18n import N_, _
@@ -27,6 +27,7 @@ OUTCOMES = {
 _open = select(disputes).where(mine(disputes), disputes.c.ended_at.is_(None))
 _OPEN = Query(_open.order_by(disputes.c.id))
 _OPEN_OF = Query(_open.where(disputes.c.customer_id == bindparam("customer")))
+_MARK = Query(_open.with_only_columns(func.count(), func.max(disputes.c.id)))
 _OF_INVOICES = Query(_open.where(among(disputes.c.invoice_id, "ids")))
 
 
@@ -103,6 +104,10 @@ def end(tx: Tx, id: int, outcome: str) -> None:
 
 def by_invoice(tx: Tx, customer_id: int | None = None) -> dict[int, int]:
     return {dispute.invoice_id: dispute.amount for dispute in every_open(tx, customer_id)}
+
+
+def mark_of(tx: Tx) -> object:
+    return tuple(tx.all(_MARK)[0])
 
 
 def of_invoices(tx: Tx, invoice_ids: Iterable[int]) -> dict[int, int]:

@@ -16,6 +16,7 @@ handle(
 handle("reminders.send", "tahsil.reminders.sending:send", N_("Reminder"))
 journal.after_posting.add("tahsil.reminders.postings:after_posting")
 settling.disputed_amounts.add("tahsil.reminders.disputes:by_invoice")
+settling.mark_of_disputes.add("tahsil.reminders.disputes:mark_of")
 after_restore.add("tahsil.reminders.restoring:after_restore")
 after_bounce.add("tahsil.reminders.postings:after_bounce")
 after_change.add("tahsil.reminders.policy:wake")
