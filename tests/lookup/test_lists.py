@@ -124,6 +124,18 @@ def test_payments_show_what_they_paid_and_add_up_net_of_refunds(books, trade):
     assert (refund.signed, reversed_one.paid) == (-4960, [])
 
 
+@pytest.mark.parametrize("sort", ["balance", "overdue"])
+@pytest.mark.parametrize("narrowed", [{}, {"tab": "owing"}, {"tab": "credit"}, {"text": "moda"}])
+def test_the_totals_of_customers_give_their_order_too(books, trade, monkeypatch, sort, narrowed):
+    with books.read() as tx:
+        expected = list(customer_list.find(tx, **narrowed).ids(Window(sort, True)))
+        found = customer_list.find(tx, **narrowed)
+        assert found.totals().rows == len(expected) > 0
+        monkeypatch.setattr(tx, "all", None)
+        assert list(found.ids(Window(sort, True))) == expected
+    assert expected[0] == trade[narrowed.get("tab") != "credit"]
+
+
 def test_customers_sort_in_turkish_order_and_by_what_they_owe(books, trade):
     def initials(sort, descending=False, **narrowed):
         ids = customer_list.find(tx, **narrowed).ids(Window(sort, descending))

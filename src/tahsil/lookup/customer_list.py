@@ -42,15 +42,19 @@ _BALANCES = Query(
     .where(among(items.c.customer_id, "ids"))
     .group_by(items.c.customer_id, items.c.currency)
 )
+_by_customer = _open_lines.add_columns(total(lines.c.lira)).group_by(items.c.customer_id)
+# Each begins with a customer's id and the book value to sort by. The totals have both.
+_SUMS = {
+    "balance": _by_customer,
+    "overdue": _by_customer.where(_is_overdue),
+    "totals": _by_customer.add_columns(
+        total(case((_is_overdue, lines.c.lira))), items.c.currency, total(lines.c.amount), _overdue
+    ).group_by(items.c.currency),
+}
 
 
 def _has_open(*conditions: Any) -> Any:
     return _open.where(_is_theirs, *conditions).correlate(customers).exists()
-
-
-def _book_value(*conditions: Any) -> Any:
-    own = _open_lines.with_only_columns(total(lines.c.lira)).where(_is_theirs, *conditions)
-    return own.correlate(customers).scalar_subquery()
 
 
 _owes_in_a_currency = (
@@ -83,11 +87,6 @@ _DETAILS = Query(
     )
 )
 _ORDERS = {"id": (customers.c.id,), "name": BY_CUSTOMER, "code": (customers.c.code_key,)}
-_FIGURES = {
-    "balance": _book_value(),
-    "overdue": _book_value(_is_overdue),
-    "last_payment": func.coalesce(_last_paid_on, date.min),
-}
 
 
 @dataclass(slots=True)
@@ -127,13 +126,34 @@ class Found:
     tx: Tx
     shape: _Shape
     parameters: dict[str, Any]
+    # Book values by sort and customer, so that a page with totals reads the open items once.
+    _figures: dict[str, dict[int, int]] = field(default_factory=dict)
 
     @cached_property
     def is_long(self) -> bool:
         query = _count(self.shape, paging.FEW_ROWS + 1)
         return bool(self.tx.scalar(query, **self.parameters) > paging.FEW_ROWS)
 
+    @cached_property
+    def _by_name(self) -> list[int]:
+        query = _page(self.shape, "name", False)
+        return [id for (id,) in self.tx.all(query, most=ID_MAX, skip=0, **self.parameters)]
+
+    def _summed(self, what: str) -> list[Row]:
+        shape, today = self.shape, self.tx.today
+        if shape.are_listed or shape.word_count or shape.for_rep or shape.tab == "credit":
+            return self.tx.all(_sums(what, of_some=True), ids=self._by_name, today=today)
+        wanted, rows = set(self._by_name), self.tx.all(_sums(what, of_some=False), today=today)
+        return [row for row in rows if row[0] in wanted]
+
+    def _ranked(self, sort: str, descending: bool) -> list[int]:
+        figures = defaultdict(int, self._figures.get(sort) or self._summed(sort))
+        return sorted(self._by_name, key=figures.__getitem__, reverse=descending)
+
     def ids(self, window: Window) -> Iterator[int]:
+        if window.sort in ("balance", "overdue"):
+            end = window.limit and window.offset + window.limit
+            return islice(self._ranked(window.sort, window.descending), window.offset, end)
         if window[:2] == ("last_payment", True) and window.limit and self.is_long:
             end = window.offset + window.limit
             start = window._replace(offset=0, limit=end)
@@ -143,12 +163,19 @@ class Found:
         return window.ids(self.tx, _page(self.shape, *window[:2]), self.parameters)
 
     def totals(self) -> Totals:
-        sums = self.tx.all(_sums(self.shape), **self.parameters)
-        return Totals(
-            self.tx.scalar(_count(self.shape, ID_MAX), **self.parameters),
-            {row.currency: row.amount for row in sums if row.amount},
-            {row.currency: row.overdue for row in sums if row.overdue},
-        )
+        balance, overdue = defaultdict[str, int](int), defaultdict[str, int](int)
+        by_balance, by_overdue = defaultdict[int, int](int), defaultdict[int, int](int)
+        for id, lira, overdue_lira, currency, amount, overdue_amount in self._summed("totals"):
+            balance[currency] += amount
+            overdue[currency] += overdue_amount
+            by_balance[id] += lira
+            by_overdue[id] += overdue_lira
+        self._figures.update(balance=by_balance, overdue=by_overdue)
+        return Totals(len(self._by_name), _without_zeros(balance), _without_zeros(overdue))
+
+
+def _without_zeros(amounts: dict[str, int]) -> dict[str, int]:
+    return {currency: amount for currency, amount in amounts.items() if amount}
 
 
 def find(tx: Tx, text: str = "", tab: str = "all", after_id: int = 0) -> Found:
@@ -192,7 +219,8 @@ def _matching(shape: _Shape) -> Any:
 def _page(shape: _Shape, sort: str, descending: bool) -> Query:
     if sort in _ORDERS:
         return windowed(_matching(shape), *directed(_ORDERS[sort], descending))
-    return windowed(_matching(shape), *directed([_FIGURES[sort]], descending), *BY_CUSTOMER)
+    last_paid_on = func.coalesce(_last_paid_on, date.min)
+    return windowed(_matching(shape), *directed([last_paid_on], descending), *BY_CUSTOMER)
 
 
 @cache
@@ -217,12 +245,8 @@ def _count(shape: _Shape, most: int) -> Query:
 
 
 @cache
-def _sums(shape: _Shape) -> Query:
-    sums = _open_lines.with_only_columns(
-        items.c.currency, total(lines.c.amount).label("amount"), _overdue
-    )
-    theirs = items.c.customer_id.in_(_matching(shape).correlate(None))
-    return Query(sums.where(theirs).group_by(items.c.currency))
+def _sums(what: str, *, of_some: bool) -> Query:
+    return Query(_SUMS[what].where(among(items.c.customer_id, "ids")) if of_some else _SUMS[what])
 
 
 def _accounts(rows: list[Row]) -> dict[int, Account]:
