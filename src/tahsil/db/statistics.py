@@ -18,9 +18,14 @@ _GROWN_TABLES = """
     SELECT oid::regclass::text FROM pg_class
     WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
         AND pg_relation_size(oid) / current_setting('block_size')::integer > relpages * 1.5"""
-_PLANNING = "SELECT current_setting('enable_seqscan'), current_setting('plan_cache_mode')"
-_SET_PLANNING = (
-    "SELECT set_config('enable_seqscan', %s, true), set_config('plan_cache_mode', %s, true)"
+_FOR_WHOLE_TABLES = {
+    "enable_seqscan": "on",
+    "plan_cache_mode": "force_custom_plan",
+    "cursor_tuple_fraction": "1",  # a stream is read to its end
+}
+_PLANNING = "SELECT " + ", ".join(f"current_setting('{name}')" for name in _FOR_WHOLE_TABLES)
+_SET_PLANNING = "SELECT " + ", ".join(
+    f"set_config('{name}', %s, true)" for name in _FOR_WHOLE_TABLES
 )
 
 
@@ -78,7 +83,7 @@ def planning_for_whole_tables(connection: Connection) -> Iterator[None]:
         yield
         return
     [usual] = connection.fetch(_PLANNING)
-    connection.fetch(_SET_PLANNING, ("on", "force_custom_plan"))
+    connection.fetch(_SET_PLANNING, tuple(_FOR_WHOLE_TABLES.values()))
     yield  # after an error, the end of the transaction puts them back
     connection.fetch(_SET_PLANNING, usual)
 

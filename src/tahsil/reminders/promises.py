@@ -10,7 +10,7 @@ from tahsil.core.days import day_of, format_day
 from tahsil.core.errors import Conflict, Refusal
 from tahsil.core.i18n import N_, _
 from tahsil.core.money import require_positive
-from tahsil.db.functions import among, row_by_row
+from tahsil.db.functions import among, in_set, row_by_row
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -50,7 +50,8 @@ _FEW_PROMISES = 20
 _FROM_FEW = Query(_money.where(_is_theirs, row_by_row(_is_open | _is_settled_since)))
 _FROM_MANY = Query(
     union_all(
-        _money.where(_is_theirs, _is_open), _money.where(row_by_row(_is_theirs), _is_settled_since)
+        _money.where(_is_theirs, _is_open),
+        _money.where(in_set(items.c.customer_id, "ids"), _is_settled_since),
     )
 )
 

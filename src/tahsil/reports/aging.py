@@ -8,10 +8,22 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Date, and_, bindparam, cast, func, null, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    Date,
+    and_,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    null,
+    select,
+    union_all,
+)
 
 from tahsil.core.i18n import _
 from tahsil.db.query import Query
+from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 from tahsil.files.table import Column, Kind, Row, Table
 from tahsil.ledger.accounts import Role
@@ -21,7 +33,6 @@ from tahsil.reports import memo, uncleared
 from tahsil.reports.bands import Band
 from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
 from tahsil.reports.journal_sql import (
-    ITEM_LINES,
     ITS_CUSTOMER,
     LAST,
     LEFT_LIRA,
@@ -34,6 +45,10 @@ from tahsil.reports.report import Answer, Figure, Overview, Question, customer_c
 
 # An item that has been settled since costs about as much to look up as twelve do to walk past.
 _LOOKUP_COST = 12
+# Joined by the bare id, PostgreSQL reads every item ever, to have them in the order of their ids.
+_ITEMS_THEN_LINES = items.join(
+    lines, and_(mine(lines), lines.c.item_id == items.c.id + literal_column("0"))
+)
 
 
 class Way(Enum):
@@ -90,7 +105,7 @@ def _query(band_count: int, way: Way, is_grouped: bool) -> Query:
     if way is Way.EVERY_LINE:
         lira, parts, ids = LEFT_LIRA, [select().select_from(LEFT_OPEN)], [ITS_CUSTOMER]
     else:
-        found = select().select_from(ITEM_LINES).where(lines.c.booked_on <= LAST)
+        found = select().select_from(_ITEMS_THEN_LINES).where(lines.c.booked_on <= LAST)
         lira, parts = lines.c.lira, unsettled(found, LAST, way is Way.OF_CUSTOMER)
         ids = [items.c.customer_id, ITS_CUSTOMER]
     sums = [_sum(-lira, Role.CREDIT), _sum(lira, Role.DOUBTFUL)]

@@ -25,7 +25,8 @@ def account_name(code: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _quoted(text: str | None) -> str:
-    return '"{}"'.format(tidy(text or "").replace("\\", "\\\\").replace('"', '\\"'))
+    escaped = tidy(text or "").replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 class _Accounts:
@@ -36,8 +37,6 @@ class _Accounts:
         self._opened: set[str] = set()
 
     def open(self, day: date, code: str, title: str) -> str:
-        if code in self.names:
-            return ""
         name = self.names[code] = account_name(code)
         if name in self._opened:
             return ""
@@ -45,7 +44,7 @@ class _Accounts:
         return f"{day} open {name} {LIRA}\n  code: {_quoted(code)}\n  name: {_quoted(title)}\n\n"
 
     def posting(self, code: str, lira: int) -> str:
-        return f"  {self.names[code]:<28} {to_major(lira):>16f} {LIRA}\n"
+        return f"  {self.names[code].ljust(28)} {str(to_major(lira)).rjust(16)} {LIRA}\n"
 
 
 def ledger(tx: Tx, period: Period) -> Iterator[str]:
@@ -54,19 +53,20 @@ def ledger(tx: Tx, period: Period) -> Iterator[str]:
     accounts, find = _Accounts(), trial_balance.account_finder(tx)
     yield from _brought_forward(tx, period, accounts)
     for own in journal.entries_in(tx, period):
-        first, used = own[0], [find(line.role, line.detail) for line in own]
-        text = "".join(accounts.open(first.booked_on, *account) for account in used)
-        payee = next((line.customer_name for line in own if line.customer_name), "")
-        text += f"{first.booked_on} * {_quoted(payee)} {_quoted(journal.description(first))}\n"
-        if first.number:
-            text += f"  number: {_quoted(first.number)}\n"
-        for line, (code, _title) in zip(own, used, strict=True):
-            text += accounts.posting(code, line.lira)
+        first, opened, postings, payee = own[0], "", "", ""
+        for line in own:
+            code, title = find(line.role, line.detail)
+            if code not in accounts.names:
+                opened += accounts.open(first.booked_on, code, title)
+            postings += accounts.posting(code, line.lira)
+            payee = payee or line.customer_name
             if line.customer_code:
-                text += f"    customer: {_quoted(line.customer_code)}\n"
+                postings += f"    customer: {_quoted(line.customer_code)}\n"
             if line.currency != LIRA:
-                text += f"    foreign: {to_major(line.amount):f} {line.currency}\n"
-        yield text + "\n"
+                postings += f"    foreign: {to_major(line.amount):f} {line.currency}\n"
+        head = f"{first.booked_on} * {_quoted(payee)} {_quoted(journal.description(first))}\n"
+        number = f"  number: {_quoted(first.number)}\n" if first.number else ""
+        yield f"{opened}{head}{number}{postings}\n"
 
 
 def _brought_forward(tx: Tx, period: Period, accounts: _Accounts) -> Iterator[str]:

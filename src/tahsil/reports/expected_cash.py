@@ -11,6 +11,7 @@ from sqlalchemy import select
 from tahsil.core.days import ONE_DAY
 from tahsil.core.errors import Refusal
 from tahsil.core.i18n import _
+from tahsil.db import statistics
 from tahsil.db.functions import total
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
@@ -98,7 +99,8 @@ def forecast(tx: Tx, watched: int | None = None) -> Forecast:
         for week, source, lira in memo.remembered(tx, memo.ALL_TIME, _weeks_of_open_items, *facts):
             expected.weeks[week][source] = lira
     else:
-        expected = _of_open_items(tx, tx.today, watched, disputed, promised)
+        with statistics.planning_for_whole_tables(tx.connection):
+            expected = _of_open_items(tx, tx.today, watched, disputed, promised)
     for maturing in uncleared.maturities(tx):
         expected.expect(CHEQUES, *maturing)
     # A payout covers every customer's cards, so it is no part of one rep's forecast.

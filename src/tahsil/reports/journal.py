@@ -25,7 +25,7 @@ from tahsil.files.table import Column, Kind, Table
 from tahsil.ledger import kinds
 from tahsil.ledger.tables import entries, lines
 from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
-from tahsil.reports.journal_sql import CAUSE, ENTRY_LINES, IN_PERIOD, days_of, of_document
+from tahsil.reports.journal_sql import CAUSE, DOCUMENT, IN_PERIOD, days_of, with_document
 from tahsil.reports.periods import Period
 from tahsil.reports.report import Answer, Figure, Overview, Question, customer_columns, to_document
 from tahsil.reports.trial_balance import account_finder
@@ -39,11 +39,12 @@ def select_lines() -> Select[*tuple[Any, ...]]:
         select(
             *entries.c["id", "kind", "booked_on", "value_on", "memo", "document_id"],
             *lines.c["role", "detail", "lira", "currency", "amount"],
-            of_document("number").label("number"),
+            DOCUMENT.c.number,
             customers.c.code.label("customer_code"),
             customers.c.name.label("customer_name"),
         )
-        .select_from(ENTRY_LINES)
+        .select_from(with_document(entries))
+        .join(lines, and_(mine(lines), lines.c.entry_id == entries.c.id))
         .outerjoin(customers, and_(mine(customers), customers.c.id == lines.c.customer_id))
         .where(IN_PERIOD)
         .order_by(entries.c.booked_on, entries.c.id, lines.c.position)
@@ -52,7 +53,7 @@ def select_lines() -> Select[*tuple[Any, ...]]:
 
 @cache
 def _query(by_role: bool = False, by_cause: bool = False) -> Query:
-    found = select_lines().add_columns(of_document("kind").label("document_kind"))
+    found = select_lines().add_columns(DOCUMENT.c.kind.label("document_kind"))
     found = found.where(bindparam("cause", type_=Words) == CAUSE) if by_cause else found
     return Query(found.where(among(lines.c.role, "roles")) if by_role else found)
 

@@ -34,6 +34,8 @@ ENTRY_LINES = entries.join(lines, and_(mine(lines), lines.c.entry_id == entries.
 ITEM_LINES = items.join(lines, and_(mine(lines), lines.c.item_id == items.c.id))
 IN_PERIOD = and_(mine(entries), entries.c.booked_on.between(FIRST, LAST))
 IS_REVERSAL = entries.c.kind.in_([kinds.REVERSAL, kinds.CANCELLATION, kinds.UNDO])
+DOCUMENT = items.alias("document")
+
 _item_sums = (
     select(lines.c.item_id, LIRA_SUM)
     .where(mine(lines), lines.c.item_id.is_not(None), lines.c.booked_on <= LAST)
@@ -88,8 +90,9 @@ def by_cause(statement: Callable[[Any], Any]) -> Query:
     return Query(union_all(plain, statement(_original.c.kind).where(IS_REVERSAL, _IS_ORIGINAL)))
 
 
-def of_document(column: str) -> Any:
-    """A column of the first item of the document that the enclosing entry is about."""
+def with_document(joined: Any) -> Any:
+    """Joins `DOCUMENT`: the first item of the document that each entry is about."""
     own = items.alias("document_items")
-    found = select(own.c[column]).where(mine(own), own.c.document_id == entries.c.document_id)
-    return found.order_by(own.c.id).limit(1).correlate(entries).scalar_subquery()
+    ids = select(own.c.id).where(mine(own), own.c.document_id == entries.c.document_id)
+    first = ids.order_by(own.c.id).limit(1).correlate(entries).scalar_subquery()
+    return joined.outerjoin(DOCUMENT, and_(mine(DOCUMENT), DOCUMENT.c.id == first))

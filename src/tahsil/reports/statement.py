@@ -23,7 +23,7 @@ from tahsil.ledger.tables import entries, items, lines
 from tahsil.payments import methods
 from tahsil.payments.tables import payments
 from tahsil.reports.chart import Bar, Chart, Series, month_bar, to_report
-from tahsil.reports.journal_sql import FIRST, ITEM_LINES, LAST, days_of, of_document
+from tahsil.reports.journal_sql import DOCUMENT, FIRST, ITEM_LINES, LAST, days_of, with_document
 from tahsil.reports.periods import Period, month_start
 from tahsil.reports.report import Answer, Figure, Overview, Question, to_document
 
@@ -53,11 +53,12 @@ _MOVES = Query(
         *entries.c["id", "kind", "booked_on", "document_id", "reverses_id", "memo"],
         *_moves.c["currency", "amount"],
         payments.c.method,
-        of_document("number").label("number"),
-        of_document("kind").label("document_kind"),
-        of_document("due_on").label("due_on"),
+        *DOCUMENT.c["number", "due_on"],
+        DOCUMENT.c.kind.label("document_kind"),
     )
-    .join_from(_moves, entries, and_(mine(entries), entries.c.id == _moves.c.entry_id))
+    .select_from(
+        with_document(_moves.join(entries, and_(mine(entries), entries.c.id == _moves.c.entry_id)))
+    )
     .outerjoin(payments, and_(mine(payments), payments.c.id == entries.c.id))
     .order_by(entries.c.booked_on, entries.c.id)
 )
