@@ -6,10 +6,11 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from random import Random
+from unittest.mock import patch
 
 import psycopg
 
-from proofs import mishaps
+from proofs import mishaps, small_disk
 from proofs.harness import ENGINES, wait_for
 from proofs.mishaps import Office
 from proofs.stage import own_database, providers
@@ -42,6 +43,18 @@ def full_disk(books, trial):
             resource.prlimit(server.pid, resource.RLIMIT_FSIZE, limits)
             office.retry()
     return f"{rounds} times in {len(office.sent):,} payments"
+
+
+def full_postgres_disk(books, trial):
+    random, rounds = Random(trial.seed), trial.scaled(ROUNDS["disk"])
+    in_the_log = trial.scaled(ROUNDS["restart"])
+    fills = [small_disk.fill_the_tables] * rounds + [small_disk.fill_the_log] * in_the_log
+    random.shuffle(fills)
+    with served(books) as (_server, office):
+        for fill in fills:
+            fill(office, trial.cluster, random)
+            office.retry()
+    return f"{len(fills)} times in {len(office.sent):,} payments, {in_the_log} of them in the log"
 
 
 def locked_database(books, _trial):
@@ -113,15 +126,21 @@ def verify_passes():
     return True
 
 
+def prove(trial, claim, scenario, engine):
+    tried, faults = "stopped by a fault", []
+    with own_database(trial.new_location(engine), trial.scratch()) as database:
+        try:
+            tried = scenario(Books(database, add_company(database, sandbox=True)), trial)
+        except Exception:
+            faults.append(traceback.format_exc(limit=-3))
+        if not verify_passes():
+            faults.append("`tahsil verify` failed")
+    trial.report(f"{claim} loses and repeats nothing", engine, tried, faults)
+
+
 def run(trial):
     for claim, scenario, engines in SCENARIOS:
         for engine in engines:
-            tried, faults = "stopped by a fault", []
-            with own_database(trial.new_location(engine), trial.scratch()) as database:
-                try:
-                    tried = scenario(Books(database, add_company(database, sandbox=True)), trial)
-                except Exception:
-                    faults.append(traceback.format_exc(limit=-3))
-                if not verify_passes():
-                    faults.append("`tahsil verify` failed")
-            trial.report(f"{claim} loses and repeats nothing", engine, tried, faults)
+            prove(trial, claim, scenario, engine)
+    with small_disk.cramped_cluster(trial) as cluster, patch.object(trial, "cluster", cluster):
+        prove(trial, "A full disk", full_postgres_disk, "postgresql")

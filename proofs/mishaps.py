@@ -45,6 +45,7 @@ class Office:
         self.customer = self.books.customer(code="C1")
         self.books.invoice(self.customer, 10**9, on=self.today)
         self.sent, self.acknowledged, self._amounts = set(), set(), count(100)
+        self.refusal = ""  # the reason last given
 
     def pay(self, amount=None):
         """True if it is acknowledged. The only other answer allowed is a clear "try again"."""
@@ -55,6 +56,7 @@ class Office:
             self.acknowledged.add(amount)
         else:
             assert_unavailable(answer)
+            self.refusal = answer.json()["detail"]
         return answer.status_code == 201
 
     def check(self, *, exactly):

@@ -22,11 +22,15 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def server_user():
+    """PostgreSQL will not run as root."""
+    return "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+
+
 class Cluster:
     def __init__(self, folder, durable):
         self.folder, self.port, self.durable = folder, free_port(), durable
-        # PostgreSQL will not run as root.
-        self.user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        self.user, self.log = server_user(), folder / "log"
         if self.user:
             shutil.chown(folder, self.user)
         if not (folder / "data").exists():
@@ -36,12 +40,13 @@ class Cluster:
 
     def _call(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
+        anywhere = self.folder.anchor  # a folder that its user may enter
+        subprocess.run(command, user=self.user, cwd=anywhere, check=True, capture_output=True)
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
         options += " -c max_connections=200" + ("" if self.durable else " -c fsync=off")
-        self._call("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
+        self._call("pg_ctl", "start", "-w", "-l", self.log, "-o", options)
 
     def stop(self):
         self._call("pg_ctl", "stop", "-w", "-m", "immediate")
