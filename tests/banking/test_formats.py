@@ -126,11 +126,12 @@ def test_mt940_reversals_have_the_right_sign_and_booking_days_the_nearest_year()
     assert read(data)[1] == []
 
 
-def test_mt940_descriptions_are_unwrapped_and_stay_with_their_line():
+@pytest.mark.parametrize("padding", ["", "  "])
+def test_mt940_descriptions_are_unwrapped_and_stay_with_their_line(padding):
     text = "GELEN EFT IŞIK MODA SANAYİ VE TİCARET LİMİTED ŞİRKETİ FT ABC2026000000101"
     data = swift(
         f":61:261231C5,NEFT{IBAN}//B1",
-        f":86:{text[:65]}\r\n{text[65:]} SAAT 10\r\n:20:15\r\n-\r\nSON",
+        f":86:{text[:65]}{padding}\r\n{text[65:]} SAAT 10\r\n:20:15\r\n-\r\nSON",
         ":61:261231C7,",
         closing="C270102TRY12,\r\n:86:BANKANIN NOTU",
     )

@@ -171,6 +171,7 @@ def _describe(entry: Entry, details: str) -> None:
         text = f"{entry.payer_name} {note} {dict(coded).get('00', '')}"
     else:
         # A full line was broken in mid-word. Some banks count the tag in the first one.
+        lines = [line.rstrip() if len(line.rstrip()) == _LINE_WIDTH else line for line in lines]
         widths = [(_LINE_WIDTH - 4, _LINE_WIDTH), *[(_LINE_WIDTH,)] * (len(lines) - 1)]
         text = "".join(
             line if len(line) in full else f"{line} "
