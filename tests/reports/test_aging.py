@@ -177,17 +177,19 @@ def test_no_report_shows_a_rep_or_another_company_what_is_not_theirs(books, othe
         report(books, "journal", rep_id=7)
 
 
-def test_a_day_long_ago_is_found_by_one_pass_with_the_same_result(demo, monkeypatch):
+def test_a_day_long_ago_has_the_same_answer_by_one_pass_over_the_lines(demo, monkeypatch):
     def answers():
         asked = [("aging", {}), ("open-items", {"sort": "-lira"}), ("open-items", {"late": "..9"})]
         with demo.read() as tx:
             way = aging.way_to(tx, day("2026-12-10"), None)
         return way, [report(demo, name, as_of="2026-12-10", **more) for name, more in asked]
 
-    way, by_one_pass = answers()
-    assert way is aging.Way.EVERY_LINE and all(each["rows"] for each in by_one_pass[1:])
-    monkeypatch.setattr(aging, "_LOOKUP_COST", 0)
-    assert answers() == (aging.Way.UNSETTLED, by_one_pass)
+    way, found = answers()
+    assert (way is aging.Way.EVERY_LINE) == (demo.database.engine == "sqlite")
+    assert all(each["rows"] for each in found[1:])
+    [other] = {aging.Way.EVERY_LINE, aging.Way.UNSETTLED} - {way}
+    monkeypatch.setattr(aging, "way_to", lambda *_asked: other)
+    assert answers() == (other, found)
 
 
 @pytest.mark.parametrize("few", [0, names.FEW])

@@ -158,3 +158,13 @@ def test_each_bar_of_the_journal_leads_to_its_entries(books, quarter):
         assert sum(row["debit"] for row in rows) == bar.values[0]
     with pytest.raises(Refusal, match="payment"):
         report(books, "journal", kind="tahsilat")
+
+
+@pytest.mark.parametrize("engine", ["postgresql"])
+def test_postgresql_may_scan_a_table_only_while_a_kept_sum_is_made(books):
+    def may_scan(tx):
+        return tx.connection.fetch("SHOW enable_seqscan")
+
+    with books.read() as tx:
+        assert memo.remembered(tx, memo.ALL_TIME, may_scan) == [("on",)]
+        assert may_scan(tx) == [("off",)]

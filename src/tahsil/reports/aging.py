@@ -92,8 +92,10 @@ def _sum(lira: Any, role: Role, *conditions: Any) -> Any:
 def way_to(tx: Tx, as_of: date, customer_id: int | None) -> Way:
     if customer_id is not None:
         return Way.OF_CUSTOMER
-    # The index does not say whose a line is, so a rep cannot walk along it.
-    booked = memo.booked_days(tx) if as_of < tx.today and tx.rep_id is None else None
+    # The index does not say whose a line is. PostgreSQL's planner makes this choice by itself.
+    if as_of >= tx.today or tx.rep_id is not None or tx.engine == "postgresql":
+        return Way.UNSETTLED
+    booked = memo.booked_days(tx)
     is_long_ago = booked and (booked.last - as_of).days * _LOOKUP_COST > booked.days
     return Way.EVERY_LINE if is_long_ago else Way.UNSETTLED
 

@@ -25,7 +25,14 @@ from tahsil.files.table import Column, Kind, Table
 from tahsil.ledger import kinds
 from tahsil.ledger.tables import entries, lines
 from tahsil.reports.chart import Bar, Chart, Link, Series, to_report
-from tahsil.reports.journal_sql import CAUSE, DOCUMENT, IN_PERIOD, days_of, with_document
+from tahsil.reports.journal_sql import (
+    CAUSE,
+    DOCUMENT,
+    ENTRY_LINES,
+    IN_PERIOD,
+    days_of,
+    with_document,
+)
 from tahsil.reports.periods import Period
 from tahsil.reports.report import Answer, Figure, Overview, Question, customer_columns, to_document
 from tahsil.reports.trial_balance import account_finder
@@ -34,7 +41,13 @@ from tahsil.reports.turnover import turnover
 _KINDS_CHARTED = 8
 
 
-def select_lines() -> Select[*tuple[Any, ...]]:
+def select_lines(*, of_few: bool = False) -> Select[*tuple[Any, ...]]:
+    """`of_few` lines, the document is looked up for each that is kept, and not for every entry."""
+    is_its_line = lines.c.entry_id == entries.c.id
+    if of_few:  # naming the lines in its join keeps PostgreSQL from making that join first
+        joined = with_document(ENTRY_LINES, is_its_line)
+    else:
+        joined = with_document(entries).join(lines, and_(mine(lines), is_its_line))
     return (
         select(
             *entries.c["id", "kind", "booked_on", "value_on", "memo", "document_id"],
@@ -43,8 +56,7 @@ def select_lines() -> Select[*tuple[Any, ...]]:
             customers.c.code.label("customer_code"),
             customers.c.name.label("customer_name"),
         )
-        .select_from(with_document(entries))
-        .join(lines, and_(mine(lines), lines.c.entry_id == entries.c.id))
+        .select_from(joined)
         .outerjoin(customers, and_(mine(customers), customers.c.id == lines.c.customer_id))
         .where(IN_PERIOD)
         .order_by(entries.c.booked_on, entries.c.id, lines.c.position)
@@ -53,7 +65,7 @@ def select_lines() -> Select[*tuple[Any, ...]]:
 
 @cache
 def _query(by_role: bool = False, by_cause: bool = False) -> Query:
-    found = select_lines().add_columns(DOCUMENT.c.kind.label("document_kind"))
+    found = select_lines(of_few=by_role).add_columns(DOCUMENT.c.kind.label("document_kind"))
     found = found.where(bindparam("cause", type_=Words) == CAUSE) if by_cause else found
     return Query(found.where(among(lines.c.role, "roles")) if by_role else found)
 

@@ -90,9 +90,9 @@ def by_cause(statement: Callable[[Any], Any]) -> Query:
     return Query(union_all(plain, statement(_original.c.kind).where(IS_REVERSAL, _IS_ORIGINAL)))
 
 
-def with_document(joined: Any) -> Any:
+def with_document(joined: Any, *conditions: Any) -> Any:
     """Joins `DOCUMENT`: the first item of the document that each entry is about."""
     own = items.alias("document_items")
     ids = select(own.c.id).where(mine(own), own.c.document_id == entries.c.document_id)
     first = ids.order_by(own.c.id).limit(1).correlate(entries).scalar_subquery()
-    return joined.outerjoin(DOCUMENT, and_(mine(DOCUMENT), DOCUMENT.c.id == first))
+    return joined.outerjoin(DOCUMENT, and_(mine(DOCUMENT), DOCUMENT.c.id == first, *conditions))
