@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from tahsil.reminders import promises
+from tahsil.reports import memo
 from tahsil.reports.forecast import LATER, UNDATED, Forecast
 from tests.support.books import day
 from tests.support.reports import report
@@ -102,3 +103,15 @@ def test_only_money_since_its_own_promise_counts_towards_it(books, monkeypatch, 
         (early, day("2027-01-20"), 4_700),
         (late, day("2027-01-21"), 3_700),
     ]
+
+
+def test_a_new_promise_replaces_the_kept_forecast(books):
+    customers = [books.customer("Ada"), books.customer("Bora")]
+    for customer in customers:
+        books.invoice(customer, 9_000, "2026-10-01")
+    assert report(books, "expected-cash")["this_week"] == 0
+    kept = set(memo._kept)
+    for count, customer in enumerate(customers, 1):
+        books.do(promises.make, customer, 500, day("2027-01-06"))
+        assert report(books, "expected-cash")["this_week"] == 500 * count
+    assert set(memo._kept) == kept

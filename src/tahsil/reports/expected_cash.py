@@ -85,9 +85,9 @@ def _of_open_items(
     return expected
 
 
-def _weeks_of_open_items(tx: Tx, today: date, *facts: Any) -> list[tuple[int, str, int]]:
-    """Whatever is not in the journal is an argument, so that the result may be kept."""
-    weeks = _of_open_items(tx, today, None, *facts).weeks
+def _weeks_of_open_items(tx: Tx, **facts: Any) -> list[tuple[int, str, int]]:
+    """Whatever is not in the journal is among the `facts`, so that the result may be kept."""
+    weeks = _of_open_items(tx, watched=None, **facts).weeks
     return [(week, *each) for week, sums in weeks.items() for each in sums.items()]
 
 
@@ -95,8 +95,9 @@ def forecast(tx: Tx, watched: int | None = None) -> Forecast:
     disputed = tuple(sum(map(Counter, hooks.disputes(tx)), Counter[int]()).items())
     promised = tuple(chain.from_iterable(hooks.promises(tx)))
     if watched is None:
-        expected, facts = Forecast(tx.today), (tx.today, disputed, promised)
-        for week, source, lira in memo.remembered(tx, memo.ALL_TIME, _weeks_of_open_items, *facts):
+        expected = Forecast(tx.today)
+        facts = {"today": tx.today, "disputed": disputed, "promised": promised}
+        for week, source, lira in memo.remembered(tx, memo.ALL_TIME, _weeks_of_open_items, **facts):
             expected.weeks[week][source] = lira
     else:
         with statistics.planning_for_whole_tables(tx.connection):

@@ -77,12 +77,18 @@ def _fingerprint(tx: Tx, month: Period) -> Hashable:
     return tx.remember((_FINGERPRINT, month), lambda: tx.first(_FINGERPRINT, **days_of(month)))
 
 
-def remembered(tx: Tx, period: Period, work: Callable[..., T], *arguments: Hashable) -> T:
-    """`work(tx, *arguments)`, which reads only entries booked in `period`. Do not change it."""
+def remembered(
+    tx: Tx, period: Period, work: Callable[..., T], *arguments: Hashable, **facts: Hashable
+) -> T:
+    """`work(tx, *arguments, **facts)`, which reads only entries booked in `period`.
+
+    A result is kept for each of `arguments`, but only for the latest `facts`. Do not change it.
+    """
     if tx.connection.writable:  # its view of the journal may move between statements
-        return work(tx, *arguments)
+        return work(tx, *arguments, **facts)
     key = tx.company_id, tx.rep_id, work, arguments
     fingerprint = [_fingerprint(tx, month) for month in _booked_months(tx, period)]
+    fingerprint += facts.items()
     if tx.rep_id is not None:  # whose customers change without an entry
         fingerprint.append(tx.remember(_OWN_CUSTOMERS, lambda: tuple(tx.all(_OWN_CUSTOMERS))))
     with _lock:
@@ -91,7 +97,7 @@ def remembered(tx: Tx, period: Period, work: Callable[..., T], *arguments: Hasha
             found: T = _kept[key].rows
             return found
     with statistics.planning_for_whole_tables(tx.connection):
-        found = work(tx, *arguments)
+        found = work(tx, *arguments, **facts)
     with _lock:
         _kept[key] = _Kept(fingerprint, found, max(sum(map(getsizeof, found)), _BYTES_MIN))
         _kept.move_to_end(key)
