@@ -208,3 +208,34 @@ def test_customers_are_sorted_by_a_figure_and_then_by_name(books, monkeypatch, f
     assert listed(descending=True) == "Zey Dal Çam Can Ada"
     assert listed(lambda own: own) == "Ada Can Çam Dal Zey"
     assert listed(lambda own: own, descending=True) == "Dal Can Çam Ada Zey"
+
+
+@pytest.mark.parametrize("name", ["aging", "days-to-pay", "collection-rate"])
+def test_a_report_by_customer_is_sorted_by_code_name_or_figure(books, name):
+    for customer, code, lira in (("Ada", "D1", 200), ("Bora", "C1", 100), ("Can", "Ç2", 300)):
+        id = books.customer(customer, code=code)
+        books.pay(id, lira, "2027-01-04", [books.invoice(id, 2 * lira, "2026-10-05")])
+
+    def codes(sort):
+        wanted = registry.named(name)
+        with books.read() as tx:
+            answer = registry.answer(tx, wanted, registry.ask(tx, wanted, sort=sort))
+            return " ".join(row[0] for row in answer.table.rows)
+
+    figure = {"aging": "total", "days-to-pay": "paid", "collection-rate": "collected"}[name]
+    assert (codes("code"), codes("-code")) == ("C1 Ç2 D1", "D1 Ç2 C1")
+    assert (codes(figure), codes(f"-{figure}")) == ("C1 D1 Ç2", "Ç2 D1 C1")
+    assert (codes("name"), codes("-name")) == ("D1 C1 Ç2", "Ç2 C1 D1")
+    assert codes("") == codes("-unknown") == codes("name")
+
+
+def test_open_items_are_headed_by_the_days_that_were_asked_for(books):
+    def heading(late):
+        wanted = registry.named("open-items")
+        with books.read() as tx:
+            question = registry.ask(tx, wanted, options={"late": late})
+            return registry.answer(tx, wanted, question).narrowed_to
+
+    assert heading("..0") == "Vadesi gelmemiş"
+    assert heading("..9") == "En çok 9 gün gecikmiş"
+    assert heading("..") == "Tüm borçlar"

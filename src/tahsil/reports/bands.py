@@ -45,7 +45,9 @@ class Band:
     @property
     def label(self) -> str:
         if self.first is None:
-            return _("Not yet due")
+            if self.last is None:
+                return _("Every debt")
+            return _("At most {last} days late", last=self.last) if self.last else _("Not yet due")
         if self.last is None:
             return _("{first}+ days", first=self.first)
         return _("{first}–{last} days", first=self.first, last=self.last)

@@ -1,10 +1,11 @@
 """Putting customers' names to figures that were summed by their ids."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import select
 
+from tahsil.core.text import sort_key
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among
 from tahsil.db.query import Query, Row
@@ -55,7 +56,7 @@ def in_order(
 
 
 def sorts_of(columns: Sequence[Column]) -> list[str]:
-    return [column.key for column in columns[1:]]
+    return [column.key for column in columns]
 
 
 def customer_rows(
@@ -65,9 +66,16 @@ def customer_rows(
     columns: Sequence[Column],
     sort: str,
 ) -> Iterator[table.Row]:
-    """A row of code, name, `cells` and id for each customer, sorted by any of `sorts_of`."""
-    keys, key = sorts_of(columns), sort.removeprefix("-")
-    at = keys.index(key) - 1 if key in keys else -1
-    value = (lambda own: cells(own)[at]) if at >= 0 else None
-    for who, own in in_order(tx, figures, value, descending=key in keys and key != sort):
+    """A row of code, name, `cells` and id for each customer, sorted by any column, or by name."""
+    _code, _name, *cell_keys = sorts_of(columns)
+    key, descending = sort.removeprefix("-"), sort.startswith("-")
+    found: Iterable[tuple[Row, T]]
+    if key == "code":
+        found = sorted(by_name(tx, figures), key=lambda p: sort_key(p[0].code), reverse=descending)
+    elif key in cell_keys:
+        at = cell_keys.index(key)
+        found = in_order(tx, figures, lambda own: cells(own)[at], descending=descending)
+    else:
+        found = in_order(tx, figures, descending=sort == "-name")
+    for who, own in found:
         yield who.code, who.name, *cells(own), who.id
