@@ -96,6 +96,18 @@ def test_a_later_line_is_flagged_when_an_earlier_one_takes_its_invoice(books, ba
     assert (stored(books, early).confidence >= 90, stored(books, late).is_stale) == (True, True)
 
 
+def test_a_line_that_finds_its_customer_is_matched_with_that_customers_lines(
+    books, bank, moda, others
+):
+    named = bank.receive(77_712, "EGE MODA-FAST-8812345", on="2026-12-10")
+    quoting = bank.receive(77_712, f"HASAN DEMİRCİ-{NUMBER}-FAST")
+    invoice = books.invoice(moda, 77_712, number=NUMBER)
+    for line in (named, quoting):
+        books.do(refreshing.catch_up_on, lambda tx, id=line.id: [queue.get(tx, id)])
+    assert books.open(invoice) == 0
+    assert invoice not in bank.invoices_for(named)
+
+
 def test_a_line_that_comes_into_view_as_another_applies_is_matched_too(books, bank, moda, others):
     bank.receive(77_712, f"HASAN DEMİRCİ-{NUMBER}-FAST", on="2026-12-10")
     books.invoice(moda, 77_712, number=NUMBER)

@@ -15,6 +15,7 @@ from tahsil.banking import payouts, posting
 from tahsil.banking.judging import judge
 from tahsil.banking.lines import (
     APPLIED,
+    LIKELY_PERCENT,
     OTHER,
     PARKED,
     REVIEW,
@@ -228,7 +229,8 @@ def catch_up(tx: Tx, most: int = LINES_AT_ONCE) -> bool:
 def catch_up_on(tx: Tx, shown: Shown) -> None:
     """Refresh the lines that are about to be shown. The worker sees to a long queue's rest."""
     notice_changes(tx)
-    # A line that applies by itself makes room for another.
+    # A line that applies by itself makes room for another. This ends, since a round flags only
+    # lines that come after one which it has refreshed.
     while stale := _stale_for(tx, shown):
         is_long = len(tx.all(_STALE, most=FEW_LINES + 1)) > FEW_LINES
         refresh(tx, stale, max(map(_place, shown(tx))) if is_long else None)
@@ -241,17 +243,32 @@ def refresh(tx: Tx, stale: Sequence[Row], through: tuple[date, int] | None = Non
     """
     if not stale:
         return
-    siblings = tx.all(_WITH_SIBLINGS, ids={row.customer_id for row in stale if row.customer_id})
-    rows = sorted({row.id: row for row in (*stale, *siblings)}.values(), key=_place)
-    end = bisect_right(rows, through, key=_place) if through else len(rows)
-    rows, later = rows[:end], rows[end:]
+    together: dict[int, Row] = {}
+    customer_ids = {row.customer_id for row in stale if row.customer_id}
+    joining = [*stale, *tx.all(_WITH_SIBLINGS, ids=customer_ids)]
+    while joining:
+        together |= {row.id: row for row in joining}
+        rows = sorted(together.values(), key=_place)
+        end = bisect_right(rows, through, key=_place) if through else len(rows)
+        rows, later = rows[:end], rows[end:]
+        judgements = judge(tx, rows, later)
+        # A line may turn out to be another customer's, whose lines then compete with it too.
+        found = _likely_payers(judgements) - customer_ids
+        customer_ids |= found
+        siblings = tx.all(_WITH_SIBLINGS, ids=found) if found else []
+        joining = [row for row in siblings if row.id not in together]
     actor, tx.actor = tx.actor, SYSTEM  # whoever looked at the queue did not decide these
     try:
-        has_changed = _store(tx, rows, judge(tx, rows, later))
+        has_changed = _store(tx, rows, judgements)
     finally:
         tx.actor = actor
     if has_changed and later:
         tx.run(_FLAG_LINES, ids=[row.id for row in later])
+
+
+def _likely_payers(judgements: Sequence[Judgement]) -> set[int]:
+    best = (proposal for each in judgements for proposal in each.proposals[:1])
+    return {p.customer_id for p in best if p.customer_id and p.confidence >= LIKELY_PERCENT}
 
 
 def _place(line: Row) -> tuple[date, int]:
