@@ -6,11 +6,12 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from tahsil.db import copying, migrate
+from tahsil.db import copying, guards, migrate
 from tahsil.db.database import Database
 from tahsil.db.query import Query
 from tahsil.db.schema import all_tables
 from tahsil.upkeep import backups, runs, secret_key
+from tests.db.test_migrations import described
 from tests.support.books import Books
 from tests.support.web import server_process
 
@@ -209,3 +210,17 @@ def test_every_value_survives_a_copy_there_and_back(database, demo, cluster, tmp
         copying.copy(database, there)
         copying.copy(there, back)
         assert everything(database) == everything(there) == everything(back)
+
+
+@pytest.mark.parametrize("engine", ["postgresql"])
+def test_a_copy_that_fails_leaves_its_target_whole(database, books, tmp_path):
+    books.invoice(books.customer(), 12_345)
+    backups.back_up(database, path := tmp_path / "orphans.sqlite")
+    with closing(sqlite3.connect(path)) as file:
+        file.executescript("DELETE FROM customers")
+    before = everything(database), described(database)
+    with closing(Database.open(path)) as source, pytest.raises(Exception, match="foreign key"):
+        copying.copy(source, database)
+    assert (everything(database), described(database)) == before
+    with database.transaction(writable=False) as connection:
+        assert guards.missing(connection) == []
