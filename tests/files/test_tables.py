@@ -171,6 +171,38 @@ def test_rows_that_may_be_the_rest_of_a_list_stop_the_import(first, others, colu
     assert read(xlsx(first, **others), sheet="Sayfa1") == read(xlsx(first))
 
 
+NARROW = [["Ünvan", "Tutar"], ["Işık", 7.5]]
+BANDED = [["Ünvan", "Tutar", "0-30"], ["Işık", 7.5, 7.5]]
+DAY = date(2026, 9, 30)
+BESIDE = {
+    "cover": [["Deneme A.Ş."], ["Rapor Tarihi", DAY], ["Hazırlayan", "Ayşe"], ["Dönem", 2026]],
+    "labels": [["Firma:", "Deneme"], ["Vergi No:", "1234567890"]],
+    "settings": [["Tarih Aralığı", DAY, DAY], ["Cari Kodu", "120.01", "120.99"]],
+    "summary": [["Müşteri sayısı", 4], ["Toplam alacak", 1005], ["Vadesi geçen", 300]],
+    "years": [["Bölge", 2025, 2026], ["Ege", 1, 2], ["Marmara", 3, 4]],
+    "bands": [["Temsilci", "0-30", "31-60"], ["Ali", 1, 2], ["Veli", 3, 4]],
+    "notes": [[1, "Bakiyeler KDV dahildir"], [2, "Çekler düşülmüştür"]],
+    "rates": [["USD", 48.1], ["EUR", 52.2]],
+}
+
+
+@pytest.mark.parametrize("other", BESIDE.values(), ids=BESIDE)
+def test_a_cover_or_a_summary_is_neither_read_nor_in_the_way(other):
+    for rows in (ROWS, NARROW, BANDED):
+        assert read(xlsx(rows, Ek=other)) == read(xlsx(other, Liste=rows)) == read(xlsx(rows))
+
+
+def test_many_rows_of_the_list_stop_the_import_whatever_stands_beside_them():
+    rest = [[f"Toros {letter}", 2.5] for letter in "ABCDE"]
+    with pytest.raises(BadFile, match="copy the header"):
+        read(xlsx(NARROW, Ek=BESIDE["notes"] * 3 + rest))
+
+
+def test_amounts_that_look_like_years_make_no_header():
+    rest = [["Toros", 2025, 2025]]
+    assert read(xlsx(BANDED, Devam=rest)) == read(xlsx(BANDED + rest))
+
+
 def test_a_cell_that_reads_like_a_heading_does_not_make_its_row_a_header():
     rest = [["Toros", date(2026, 9, 6), 2.5, "Müşteri", "Tutar"]]
     first = [[*WIDE[0], "Tür"], [*WIDE[1], "Bakiye"]]
@@ -241,6 +273,19 @@ def test_a_name_with_a_sign_for_a_letter_is_refused(name, encoding):
 )
 def test_an_unusual_name_is_not(name):
     assert customers_in(name, "cp1254") == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("NIKE™SPOR", "utf_8"), ("‚Adler‘ GmbH", "utf_16"), ("Kılıç™Moda", "cp1254")],
+)
+def test_a_sign_that_no_code_page_can_have_made_stays(name, encoding):
+    assert customers_in(name, encoding) == [name]
+
+
+def test_a_list_whose_end_a_crash_left_as_zeros_is_refused():
+    with pytest.raises(Refusal, match="damaged or cut short"):
+        read(delimited(ROWS) + bytes(4096))
 
 
 def test_xml_saved_in_another_encoding_is_told_so():

@@ -59,7 +59,9 @@ _BY_DECIMAL_MARK = {
 _TO_PLAIN = {",": str.maketrans(",", ".", ". '"), ".": str.maketrans("", "", ", '")}
 # As in "Sel‡uk", "†nal" and "GŸl". "Soft™", "€uro", "Miloš" and "Weiß" are sound.
 _SIGN_FOR_LETTER = re.compile(
-    r"[†‡˜¦‚§][^\W\d]|[^\W\d][‡˜‚]|(?<![a-z])(?!€(?i:uro))[€™…][^\W\d]|[a-z][ŸÛ]|[ŸÛ][a-z]"
+    r"[‡§][^\W\d]|[^\W\d]‡|[a-z][ŸÛ]|[ŸÛ][a-z]"
+    # These stand for capitals, which follow no small letter and no digit.
+    r"|(?<![a-zçğıöşü0-9])(?!€(?i:ur\b|uro))[†˜¦‚€™…][^\W\d]|[A-Z][˜‚]"
 )
 _DASHES = str.maketrans("−–—’", "---'")
 _TIME = (
@@ -247,7 +249,7 @@ def _readings(written: re.Match[str]) -> dict[str, Decimal]:
 
 
 def fault_in_letters(name: str) -> str | None:
-    """What to say of a name or a heading that nobody would type."""
+    """What to say of a name or a heading whose bytes were read in the wrong code page."""
     if not _SIGN_FOR_LETTER.search(name):
         return None
     return _(

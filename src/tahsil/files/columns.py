@@ -173,7 +173,7 @@ def require_short(row: Row, key: str, text: str, limit: int) -> None:
 
 
 def require_letters(row: Row, key: str, name: str) -> bool:
-    if fault := fault_in_letters(name):
+    if fault := row.table.sheet.in_code_page and fault_in_letters(name):
         row.error(key, fault)
     return not fault
 

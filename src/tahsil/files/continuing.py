@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain, islice, takewhile
 from statistics import median_high
 
+from tahsil.core.text import fold
 from tahsil.files.filler import Filler
 from tahsil.files.layouts import HEADER_ROW_MAX, Header, find_header, signature
 from tahsil.files.reading import Hints
@@ -16,8 +17,17 @@ from tahsil.files.rows import Row, Table
 from tahsil.files.sheets import Cell, Sheet, cell_text
 
 _CELLS_MIN, _ROWS_COMPARED = 3, 200
+# So many new rows are too many for chance, whatever else their sheet holds.
+_MANY_ROWS = 5
 _EMPTY, _WORDS, _FIGURES, _DAY = range(4)
 _WRITTEN_DAY = re.compile(r"(?:\d\d?[./-]\d\d?[./-]20\d\d|20\d\d-\d\d-\d\d)\b")
+# Headings in figures: years, and bands of days.
+_PERIOD = re.compile(r"20[23]\d|\d{1,3} ?- ?\d{1,3}|[+>] ?\d{1,3}|\d{1,3} ?\+")
+# How the labels of a cover sheet, a report's settings or a summary end.
+_LABEL = re.compile(
+    r"(?:^| )(?:tarih|tarihi|donem|donemi|araligi|sayisi|adedi|kodu|turu|cinsi|kuru|vade|gecen"
+    r"|hazirlayan|kullanici|date|period|range|count|by)$|^(?:firma|sirket|doviz|usd|eur|gbp)$"
+)
 
 # What each filled column of a row holds.
 Pattern = dict[int, int]
@@ -63,11 +73,28 @@ class Joiner:
         return True
 
     def may_lack_rows_of(self, sheet: Sheet) -> bool:
-        """Under no header of their own, it has rows much like the table's that the table lacks."""
-        build = self._build
-        rows = takewhile(lambda row: not build.is_header(_pattern(row)), self._filled(sheet))
-        alike = (row for row in rows if build.resembles(_pattern(row)))
-        return any(not (self._has(row) or self._is_total(row)) for row in alike)
+        """Under no header of their own, it has rows much like the table's that the table lacks.
+
+        A cover sheet, a summary or a page of notes may have a few by chance, among others.
+        """
+        rows = takewhile(lambda row: not self._is_header(row), self._filled(sheet))
+        new = lead = 0
+        for row in (row for row in rows if not self._is_total(row)):
+            pattern = _pattern(row)
+            if self._build.resembles(pattern) and not _is_labelled(row):
+                new, lead = new + (not self._has(row)), lead + 1
+            elif len(pattern) > 1:
+                lead -= 1
+            if new == _MANY_ROWS:
+                return True
+        return new > 0 and lead > 0
+
+    def _is_header(self, row: list[Cell]) -> bool:
+        pattern = _pattern(row)
+        periods = {at for at in pattern if _PERIOD.fullmatch(cell_text(row[at]))}
+        if len({row[at] for at in periods}) > 1:
+            pattern |= dict.fromkeys(periods, _WORDS)
+        return self._build.is_header(pattern)
 
     def _filled(self, sheet: Sheet) -> Iterator[list[Cell]]:
         filler = Filler(self._table.sheet, self._table.header)
@@ -78,7 +105,7 @@ class Joiner:
         first = _pattern(top[0])
         if len(first) < _CELLS_MIN or _is_words(first) or not self._build.fits(first):
             return False
-        return not any(self._build.is_header(_pattern(row)) for row in top)
+        return not any(map(self._is_header, top))
 
     def _is_finished(self) -> bool:
         return self._is_total(next(filter(_pattern, reversed(self._table.sheet.rows))))
@@ -101,7 +128,8 @@ class _Build:
         named = [at for at, text in enumerate(header.texts) if text]
         self._width_min = min(_CELLS_MIN, median_high([*map(len, patterns)] or [len(named)]))
         wide = [pattern for pattern in patterns if len(pattern) >= self._width_min]
-        self._mixes = [Counter(mix) for mix in {tuple(sorted(each.values())) for each in wide}]
+        self._orders = {tuple(each.values()) for each in wide}
+        self._mixes = [Counter(mix) for mix in {tuple(sorted(each)) for each in self._orders}]
         self._has_words_alone = any(map(_is_words, wide))
         self._always = set(named).intersection(*wide) if wide else set()
         self._kinds: dict[int, set[int]] = defaultdict(set)
@@ -117,12 +145,21 @@ class _Build:
         return all(kind in self._kinds.get(at, ()) for at, kind in pattern.items())
 
     def resembles(self, pattern: Pattern) -> bool:
-        """It fits or, in whichever columns, differs from one of the rows by a cell at most."""
+        """It fits, or is one of the rows in other columns. A wide one may differ by a cell."""
         if _is_words(pattern):
             return self._has_words_alone and self.fits(pattern)
+        if self.fits(pattern) or tuple(pattern.values()) in self._orders:
+            return True
         own = Counter(pattern.values())
-        is_near = any(max((own - mix).total(), (mix - own).total()) <= 1 for mix in self._mixes)
-        return self.fits(pattern) or (is_near and len(pattern) >= self._width_min)
+        in_place = sum(kind in self._kinds.get(at, ()) for at, kind in pattern.items())
+        return len(pattern) >= _CELLS_MIN and any(
+            own == mix
+            or (
+                max((own - mix).total(), (mix - own).total()) <= 1
+                and (in_place >= _CELLS_MIN or (own & mix).total() > _CELLS_MIN)
+            )
+            for mix in self._mixes
+        )
 
     def is_header(self, pattern: Pattern) -> bool:
         is_wide = len(pattern) >= max(self._width_min, 2)
@@ -131,6 +168,11 @@ class _Build:
 
 def _texts(row: list[Cell]) -> tuple[str, ...]:
     return tuple(filter(None, map(cell_text, row)))
+
+
+def _is_labelled(row: list[Cell]) -> bool:
+    label = _texts(row)[0]
+    return label.endswith(":") or _LABEL.search(fold(label)) is not None
 
 
 def _is_words(pattern: Pattern) -> bool:

@@ -115,7 +115,8 @@ def _is_usable(table: Table) -> bool:
     header, layout, error = table.header, table.layout, table.reading.error
     place = table.place._replace(row=header.index + 1)
     headers = ", ".join(text for text in header.texts if text)[:400]
-    if fault := next(filter(None, map(fault_in_letters, header.texts)), None):
+    faults = filter(None, map(fault_in_letters, header.texts))
+    if table.sheet.in_code_page and (fault := next(faults, None)):
         error(place, fault)
         return False
     for name in header.unknown:

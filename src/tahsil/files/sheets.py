@@ -43,6 +43,8 @@ class Sheet:
     rows: list[list[Cell]]
     # Delimited text, where a stray separator shifts every later cell of its row.
     delimited: bool = False
+    # Delimited text that is not Unicode, and may be in another code page than it was read in.
+    in_code_page: bool = False
     # The text stops in the middle of its last row.
     cut_short: bool = False
     # The text stops at a number that lacks the decimals of the one above it.
@@ -179,7 +181,7 @@ def _delimited(source: Source) -> Iterator[Sheet]:
             line=reader.line_num,
         )
         raise Refusal(message) from None
-    sheet = Sheet("", rows, delimited=True)
+    sheet = Sheet("", rows, delimited=True, in_code_page=len(text) == len(source.data))
     if len(rows) > 1 and rows[-2] and text[-1] not in "\r\n":
         sheet.cut_short = len(rows[-1]) < len(rows[-2])
         above, last = (_DECIMALS.search(str(row[-1])) for row in rows[-2:])

@@ -74,9 +74,9 @@ class Source:
         if head.startswith("<"):
             tag = _FIRST_TAG.search(head.lower())
             return "html" if tag and tag[1] in _HTML_TAGS else "xml"
-        # Zero bytes belong only in UTF-16, which has a mark and comes in pairs.
+        # Many zero bytes belong only in UTF-16, which has a mark and comes in pairs.
         is_wide = self.data.startswith(_UTF16_MARKS) and len(self.data) % 2 == 0
-        return "binary" if b"\0" in self.data[:16] and not is_wide else "text"
+        return "binary" if self.data.count(0) * 4 > len(self.data) and not is_wide else "text"
 
     @cached_property
     def text(self) -> str:
