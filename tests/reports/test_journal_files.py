@@ -1,7 +1,9 @@
 import io
+import tracemalloc
 from collections import Counter
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import openpyxl
 import pytest
@@ -12,7 +14,8 @@ from tahsil.adjustments import exchange
 from tahsil.cheques import portfolio
 from tahsil.companies import settings
 from tahsil.ledger.accounts import AccountCodes
-from tahsil.reports import handovers, luca
+from tahsil.reports import beancount, handovers, journal_files, luca
+from tahsil.serving.downloads import download
 from tests.support.books import day
 from tests.support.importing import import_file
 from tests.support.reports import report, vat
@@ -189,3 +192,14 @@ def test_a_luca_export_is_made_fetched_and_taken_back_through_the_api(web, month
     assert api.post("/journal-exports", json=wanted).status_code == 422
     assert api.delete(f"/journal-exports/{made['id']}").status_code == 204
     assert api.post("/journal-exports", json=wanted).status_code == 201
+
+
+def test_a_long_beancount_download_is_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr(beancount, "ledger", lambda _tx, _period: ["; a line\n" * 100] * 30_000)
+    tracemalloc.start()
+    try:
+        download("long", "text/plain", partial(journal_files.write_beancount, None, None))
+        _now, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 10_000_000

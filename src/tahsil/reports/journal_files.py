@@ -14,7 +14,9 @@ def write_workbook(tx: Tx, period: Period, out: IO[bytes]) -> None:
 
 
 def write_beancount(tx: Tx, period: Period, out: IO[bytes]) -> None:
-    out.writelines(text.encode() for text in beancount.ledger(tx, period))
+    # A spooled file's `writelines` holds all that it is given in memory.
+    for text in beancount.ledger(tx, period):
+        out.write(text.encode())
 
 
 def write_luca(tx: Tx, export_id: int, out: IO[bytes]) -> None:
