@@ -22,6 +22,7 @@ from tahsil.core.days import FIRST_DAY, ONE_DAY
 from tahsil.customers import batches
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, row_by_row
+from tahsil.db.paging import batched
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -252,8 +253,7 @@ def _chargeable(
     tx: Tx, item_ids: list[int]
 ) -> Iterator[tuple[Row, list[tuple[date, int]], list[Row] | None]]:
     """Each item, its changes and what was decided on its invoice. Interest bears no interest."""
-    for first in range(0, len(item_ids), _ITEMS_AT_ONCE):
-        some = item_ids[first : first + _ITEMS_AT_ONCE]
+    for some in batched(item_ids, _ITEMS_AT_ONCE):
         found = sorted(tx.all(_ITEMS, ids=some))
         changes, decided = defaultdict(list), defaultdict(list)
         for id, day, amount in tx.all(_HISTORY, ids=some):

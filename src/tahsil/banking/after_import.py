@@ -13,6 +13,7 @@ from tahsil.banking.matching.clues import read_payer
 from tahsil.banking.tables import bank_lines
 from tahsil.core.text import compact
 from tahsil.db.functions import among
+from tahsil.db.paging import batched
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -59,10 +60,10 @@ def match_concerned(session: Session, imported: Imported) -> None:
         refreshing.notice_changes(tx)
     with session.read() as tx:
         ids = [line.id for line in _concerned(tx, imported, tx.all(_STALE))]
-    for start in range(0, len(ids), refreshing.LINES_AT_ONCE):
+    for batch in batched(ids, refreshing.LINES_AT_ONCE):
         with session.write() as tx:
             refreshing.notice_changes(tx)
-            some = tx.all(_WITH_IDS, ids=ids[start : start + refreshing.LINES_AT_ONCE])
+            some = tx.all(_WITH_IDS, ids=batch)
             refreshing.refresh(tx, [line for line in some if line.is_stale])
         time.sleep(GAP_SECONDS)
 

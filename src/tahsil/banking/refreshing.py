@@ -32,7 +32,7 @@ from tahsil.companies import service as companies
 from tahsil.core.days import FIRST_DAY
 from tahsil.core.errors import Refusal, Unavailable
 from tahsil.customers import edition
-from tahsil.db.functions import among, total
+from tahsil.db.functions import among, spelled, total
 from tahsil.db.ids import IDS_A_SECOND
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -58,7 +58,7 @@ _was_aside = and_(_line.action.is_(None), _line.decided_by.is_(None))
 _may_yet_match = _line.kind.in_([Kind.CHEQUE.value, *(kind.value for kind in payouts.KINDS)])
 # Undecided, with suggestions that stand. Spelled as in its index, which parameters would hide.
 IS_FRESH = and_(
-    _line.status.in_([literal_column(f"'{status}'") for status in UNDECIDED]),
+    _line.status.in_(spelled(*UNDECIDED)),
     _line.is_stale == literal_column("false"),
     _line.confidence >= 0,  # or SQLite prefers the index of statuses
 )

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Text, and_, bindparam, func, literal_column, or_, select
+from sqlalchemy import Text, and_, bindparam, func, or_, select
 
 from tahsil.cheques.portfolio import (
     STATE_AS_OF,
@@ -18,15 +18,14 @@ from tahsil.cheques.states import HELD, UNCLEARED
 from tahsil.cheques.tables import bordros, cheque_events, cheques
 from tahsil.core.text import fold
 from tahsil.customers.tables import customers
-from tahsil.db.functions import contains, total
+from tahsil.db.functions import contains, spelled, total
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
 
 ANY_STATE, HELD_STATES = "all", "held"
-# Spelled as in its index, which parameters would hide from the planner.
-_IS_UNCLEARED = cheques.c.state.in_([literal_column(f"'{state}'") for state in UNCLEARED])
+_IS_UNCLEARED = cheques.c.state.in_(spelled(*UNCLEARED))
 _ORDERS = {
     "customer_name": of_its_customer(customers.c.sort_key),
     "amount": cheques.c.lira,

@@ -126,3 +126,8 @@ def in_set(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
     """`among` as a test of each row, by no index. PostgreSQL would search its array each time."""
     function = _InIntegers if isinstance(column.type, BigInteger) else _InTexts
     return function(column, bindparam(parameter, type_=_Values))
+
+
+def spelled(*words: str) -> list[Any]:
+    """As in a partial index, which a parameter would hide from the planner."""
+    return [literal_column(f"'{word}'") for word in words]

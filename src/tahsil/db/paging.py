@@ -1,7 +1,8 @@
 """A list that the database sorts, and that is read a page at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, select
@@ -17,6 +18,12 @@ def windowed(rows: Any, *order: Any) -> Query:
 
 def directed(keys: Iterable[Any], descending: bool) -> list[Any]:
     return [key.desc() if descending else key for key in keys]
+
+
+def batched(ids: Iterable[int], size: int = 500) -> Iterator[list[int]]:
+    ids = iter(ids)
+    while batch := list(islice(ids, size)):
+        yield batch
 
 
 class Pages:

@@ -13,7 +13,7 @@ from sqlalchemy import Date, and_, bindparam, case, func, or_, select, tuple_
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, count_up_to, row_by_row, total
 from tahsil.db.ids import ID_MAX
-from tahsil.db.paging import directed, windowed
+from tahsil.db.paging import batched, directed, windowed
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -193,7 +193,7 @@ def matching(tx: Tx, text: str, most: int | None = None) -> list[int]:
 
 
 def listed(tx: Tx, ids: Iterable[int]) -> Iterator[Listed]:
-    for batch in paging.batched(ids):
+    for batch in batched(ids):
         accounts = _accounts(tx.all(_BALANCES, ids=batch, today=tx.today))
         yield from (Listed(row, accounts[row.id]) for row in named(tx, batch))
 

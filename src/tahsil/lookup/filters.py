@@ -12,7 +12,6 @@ from sqlalchemy import (
     Date,
     and_,
     bindparam,
-    literal_column,
     or_,
     select,
     union_all,
@@ -71,11 +70,6 @@ class Searchable(Documents):
 
     def ids_where(self, test: Any) -> Any:
         return select(self.table.c.id).where(mine(self.table), test).correlate(None)
-
-
-def spelled(*words: str) -> list[Any]:
-    """As in a partial index, which a parameter would hide from the planner."""
-    return [literal_column(f"'{word}'") for word in words]
 
 
 def skips_insides(tx: Tx, chosen: Filter) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Date, and_, bindparam, case, func, select
 
-from tahsil.db.functions import contains, total
+from tahsil.db.functions import contains, spelled, total
 from tahsil.db.query import Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -16,7 +16,7 @@ from tahsil.invoices.tables import invoices
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.tables import items, lines
 from tahsil.lookup import filters
-from tahsil.lookup.filters import HIGH, KEY, LOW, Filter, Searchable, spelled
+from tahsil.lookup.filters import HIGH, KEY, LOW, Filter, Searchable
 from tahsil.lookup.paging import BY_CUSTOMER, Narrowing, Selection, Window
 
 _row = invoices.c

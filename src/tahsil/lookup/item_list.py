@@ -5,7 +5,7 @@ from functools import cache
 
 from sqlalchemy import bindparam, case, func, select
 
-from tahsil.db.paging import directed, windowed
+from tahsil.db.paging import batched, directed, windowed
 from tahsil.db.query import Query
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -13,7 +13,7 @@ from tahsil.ledger import balances
 from tahsil.ledger.accounts import Role
 from tahsil.ledger.posting import Item
 from tahsil.ledger.tables import items
-from tahsil.lookup.paging import Window, batched
+from tahsil.lookup.paging import Window
 
 _open = select(items.c.id).where(
     mine(items), items.c.settled_on.is_(None), items.c.customer_id == bindparam("customer_id")

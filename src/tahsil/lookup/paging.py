@@ -9,7 +9,6 @@ spares it reading the rows that it passes.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import BigInteger, Table, and_, bindparam, select
@@ -18,7 +17,7 @@ from tahsil.customers.batches import NAMES
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among, row_by_row
 from tahsil.db.ids import ID_MAX
-from tahsil.db.paging import directed, windowed
+from tahsil.db.paging import batched, directed, windowed
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -28,7 +27,6 @@ FEW_ROWS = 1000
 SORTED_MAX = 5000
 # The first walk gives up after this many rows for each one that is wanted.
 PATIENCE = 40
-_BATCH = 500
 _ROWS_PER_CUSTOMER = 16
 CUSTOMER_ORDER, BY_CUSTOMER = "customer", (customers.c.sort_key, customers.c.id)
 Plan = Literal["few", "walk", "short walk", "walk with a set"]
@@ -150,12 +148,6 @@ def whole_company(tx: Tx) -> Tx:
 
 def has_more_rows(tx: Tx, table: Table, than: int) -> bool:
     return whole_company(tx).scalar(_one_after(table), skip=than) is not None
-
-
-def batched(ids: Iterable[int]) -> Iterator[list[int]]:
-    ids = iter(ids)
-    while batch := list(islice(ids, _BATCH)):
-        yield batch
 
 
 @cache

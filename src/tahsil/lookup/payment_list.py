@@ -8,7 +8,7 @@ from sqlalchemy import and_, bindparam, case, func, select
 
 from tahsil.core.money import LIRA
 from tahsil.core.text import fold
-from tahsil.db.functions import among, contains, total
+from tahsil.db.functions import among, contains, spelled, total
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -17,7 +17,7 @@ from tahsil.ledger.accounts import Role
 from tahsil.ledger.balances import OPEN_AMOUNT
 from tahsil.ledger.tables import items, lines
 from tahsil.lookup import filters
-from tahsil.lookup.filters import HIGH, LOW, TYPED, Filter, Searchable, spelled
+from tahsil.lookup.filters import HIGH, LOW, TYPED, Filter, Searchable
 from tahsil.lookup.paging import BY_CUSTOMER, Narrowing, Selection, Window
 from tahsil.payments.service import MONEY_IN
 from tahsil.payments.tables import payments

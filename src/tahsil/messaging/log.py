@@ -4,10 +4,10 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, literal_column, select
+from sqlalchemy import and_, bindparam, func, select
 
 from tahsil.customers.tables import customers
-from tahsil.db.functions import among, in_set
+from tahsil.db.functions import among, in_set, spelled
 from tahsil.db.paging import Pages
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
@@ -17,8 +17,7 @@ from tahsil.messaging.tables import messages
 
 FEW_CUSTOMERS = 40  # the messages of more are found sooner by reading the list in order
 _TROUBLE_SHOWN_FOR = timedelta(days=7)
-# Spelled as in its index, which parameters would hide from the planner.
-_is_trouble = messages.c.state.in_([literal_column(f"'{state}'") for state in (FAILED, UNKNOWN)])
+_is_trouble = messages.c.state.in_(spelled(FAILED, UNKNOWN))
 _named = select(messages, *customers.c["code", "name"]).outerjoin_from(
     messages, customers, and_(mine(customers), customers.c.id == messages.c.customer_id)
 )

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from tahsil.core.text import sort_key
 from tahsil.customers.tables import customers
 from tahsil.db.functions import among
+from tahsil.db.paging import batched
 from tahsil.db.query import Query, Row
 from tahsil.db.scope import mine
 from tahsil.db.transaction import Tx
@@ -49,8 +50,7 @@ def in_order(
         ids = sorted(filled, key=values.__getitem__, reverse=descending) + empty
     elif descending:
         ids.reverse()
-    for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH]
+    for batch in batched(ids, _BATCH):
         found = names or {who.id: who for who in tx.all(_SOME, ids=batch)}
         yield from ((found[id], figures[id]) for id in batch)
 
